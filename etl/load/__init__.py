@@ -1,0 +1,1 @@
+"""Puts what the readers yield into the loaded tables, one transaction per load."""
