@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
+import duckdb.func
 
 from etl.errors import EtlError
 from etl.paths import SCHEMA

@@ -1,0 +1,101 @@
+"""The record of loads: what came from which file, so that no file is loaded twice."""
+
+import json
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import xxhash
+
+from etl.database import Database
+from etl.errors import EtlError
+from etl.readers.bad_rows import BadRows
+
+# The tables that each kind of load writes to.
+TABLES = {
+    "notes": ("notes",),
+    "umls": ("umls_terms", "umls_types", "umls_parents"),
+    "ontology": ("loaded_concepts",),
+    "terms": ("loaded_concepts",),
+    "adam": ("loaded_senses",),
+    "abbreviations": ("loaded_senses",),
+    "nlp": ("loaded_documents", "loaded_mentions"),
+}
+
+
+@dataclass
+class Load:
+    """One file or folder on its way in and, afterwards, what happened to it."""
+
+    load_id: int
+    kind: str
+    path: Path
+    file_hash: str
+    bad_rows: BadRows
+    n_rows: int = 0
+    was_already_loaded: bool = False
+    remarks: list[str] = field(default_factory=list)  # for the user, such as "33 empty notes left out"
+
+
+def record_load(
+    database: Database,
+    kind: str,
+    path: Path,
+    options: Mapping[str, Any],
+    fill: Callable[[Load], None],
+    *,
+    skip_bad_rows: bool = False,
+) -> Load:
+    """Calls `fill` to write the rows, unless this content was loaded with these options before.
+
+    Runs inside the caller's transaction.
+    """
+    file_hash = content_hash(path)
+    options_json = json.dumps({name: value for name, value in options.items() if value}, sort_keys=True)
+    earlier = database.value(
+        "SELECT load_id FROM loads WHERE kind = ? AND file_hash = ? AND options = ?",
+        [kind, file_hash, options_json],
+    )
+    if earlier is not None:
+        return Load(earlier, kind, path, file_hash, BadRows(), was_already_loaded=True)
+
+    load_id = database.value("UPDATE counters SET next_load_id = next_load_id + 1 RETURNING next_load_id - 1")
+    load = Load(load_id, kind, path, file_hash, BadRows(skip_bad_rows))
+    fill(load)
+
+    bad = load.bad_rows.found
+    if bad:
+        columns = [[load_id] * len(bad), *zip(*bad, strict=True)]
+        database.insert("bad_rows", pa.table(columns, names=["load_id", "path", "row_number", "problem"]))
+        load.remarks.append(f"{len(bad):,} bad rows skipped; the table bad_rows lists them")
+    now = datetime.now(UTC).replace(tzinfo=None)
+    database.execute(
+        "INSERT INTO loads VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        [load_id, kind, str(path.resolve()), file_hash, options_json, load.n_rows, len(bad), now],
+    )
+    mark_changed(database, *TABLES[kind])
+    return load
+
+
+def mark_changed(database: Database, *tables: str) -> None:
+    """Makes everything that is built from these tables stale."""
+    for table in tables:
+        database.execute("DELETE FROM revisions WHERE table_name = ?", [table])
+        database.execute("INSERT INTO revisions VALUES (?, ?)", [table, uuid.uuid4().hex])
+
+
+def content_hash(path: Path) -> str:
+    """Of a file's bytes, or of the names and bytes of a folder's files."""
+    if not path.exists():
+        raise EtlError(f"{path} does not exist. Check the path.")
+    digest = xxhash.xxh3_128()
+    for file in sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]:
+        digest.update(file.relative_to(path).as_posix().encode() + b"\0")
+        with file.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()
