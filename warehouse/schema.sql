@@ -66,7 +66,11 @@ COMMENT ON COLUMN notes.text_hash IS 'Hash of the text, by which copies are know
 COMMENT ON COLUMN notes.note_key IS 'Internal number of this version of the note.';
 COMMENT ON COLUMN notes.load_id IS 'The load that brought it.';
 
--- Hashes of removed patients and their notes, which later loads leave out.
+-- Notes that a load brought but `notes` does not show: replaced since, or there already. Removing the load
+-- that owns the shown one brings these back. The text is NULL where another row of that id and hash has it.
+CREATE TABLE internal.note_versions AS FROM notes;
+
+-- Hashes of removed patients and their notes, which later loads leave out, and their salt.
 CREATE TABLE internal.erased (kind VARCHAR NOT NULL, id_hash VARCHAR NOT NULL);
 
 -- English, unsuppressed MRCONSO strings. The lowest name_rank of a CUI is its preferred name.

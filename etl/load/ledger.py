@@ -49,18 +49,19 @@ def record_load(
     fill: Callable[[Load], None],
     *,
     skip_bad_rows: bool = False,
+    is_outdated: Callable[[int], bool] = lambda load_id: False,
 ) -> Load:
     """Calls `fill` to write the rows, unless this content was loaded with these options before.
 
-    Runs inside the caller's transaction.
+    `is_outdated` can say that such an earlier load no longer stands. Runs inside the caller's transaction.
     """
     file_hash = content_hash(path)
     options_json = json.dumps({name: value for name, value in options.items() if value}, sort_keys=True)
     earlier = database.value(
-        "SELECT load_id FROM loads WHERE kind = ? AND file_hash = ? AND options = ?",
+        "SELECT max(load_id) FROM loads WHERE kind = ? AND file_hash = ? AND options = ?",
         [kind, file_hash, options_json],
     )
-    if earlier is not None:
+    if earlier is not None and not is_outdated(earlier):
         return Load(earlier, kind, path, file_hash, BadRows(), was_already_loaded=True)
 
     load_id = database.value("UPDATE counters SET next_load_id = next_load_id + 1 RETURNING next_load_id - 1")

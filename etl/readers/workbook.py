@@ -1,0 +1,61 @@
+"""Excel workbooks."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
+
+from etl.errors import EtlError
+from etl.readers.header import ROWS_SEARCHED, Wanted
+
+_BATCH_ROWS = 2048
+
+
+def workbook_header(path: Path, wanted: Wanted) -> list[str]:
+    return next(_table_rows(path, wanted), (0, []))[1]
+
+
+def read_workbook(path: Path, wanted: Wanted) -> Iterator[pa.RecordBatch]:
+    rows = _table_rows(path, wanted)
+    positions = wanted.positions(path, next(rows, (0, []))[1])
+    while some := list(islice(rows, _BATCH_ROWS)):
+        yield wanted.batch_of_rows(some, positions)
+
+
+def _table_rows(path: Path, wanted: Wanted) -> Iterator[tuple[int, list[str]]]:
+    """The header and the filled rows below it, of the sheet that has the most of the wanted columns."""
+    try:
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
+            sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+    except (CalamineError, OSError):
+        raise EtlError(
+            f"{path} cannot be read as an Excel workbook. Remove any password and save it again, as xlsx or CSV."
+        ) from None
+    headers = [
+        wanted.find_header(
+            [_as_text(cell) for cell in row]
+            for row in sheet.to_python(skip_empty_area=False, nrows=ROWS_SEARCHED)
+        )
+        for sheet in sheets
+    ]
+    best = max(range(len(sheets)), key=lambda index: headers[index][0])
+    (n_known, _), header_index = headers[best]
+    rivals = [sheet.name for sheet, (fit, _) in zip(sheets, headers, strict=True) if fit[0] == n_known]
+    if n_known and len(rivals) > 1:
+        raise EtlError(
+            f"{path} has such a table on more than one sheet ({', '.join(rivals)}). "
+            "Save each as a file of its own."
+        )
+    for number, row in enumerate(sheets[best].to_python(skip_empty_area=False), start=1):
+        cells = [_as_text(cell) for cell in row]
+        if number > header_index and any(cell.strip() for cell in cells):
+            yield number, cells
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    # Excel keeps every number as a float.
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
