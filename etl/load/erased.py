@@ -34,7 +34,7 @@ class Erased:
         return kept
 
     def has(self, note_id: str, patient_id: str | None = None) -> bool:
-        """The patient decides where one is named: another export may give the same note id to someone else."""
+        """The patient decides where one is named: another export may use the note id for someone else."""
         kind, identifier = ("patient", patient_id) if patient_id else ("note", note_id)
         return bool(self._hashes) and (kind, _hash(self._salt, identifier)) in self._hashes
 

@@ -82,6 +82,38 @@ def record_load(
     return load
 
 
+def record_edited_load(
+    database: Database,
+    kind: str,
+    path: Path,
+    options: Mapping[str, Any],
+    fill: Callable[[Load], None],
+    *,
+    skip_bad_rows: bool = False,
+) -> Load:
+    """`record_load` for a file that people edit: it takes the place of what its path brought before."""
+    earlier = loads_from(database, kind, path)
+
+    def fill_and_forget(load: Load) -> None:
+        fill(load)
+        for load_id in earlier:
+            for table in (*TABLES[kind], "bad_rows", "loads"):
+                database.execute(f"DELETE FROM {table} WHERE load_id = ?", [load_id])
+            load.remarks.append(f"replaces load {load_id} of the same file")
+
+    def is_outdated(load_id: int) -> bool:
+        return bool(earlier) and load_id not in earlier
+
+    return record_load(
+        database, kind, path, options, fill_and_forget, skip_bad_rows=skip_bad_rows, is_outdated=is_outdated
+    )
+
+
+def loads_from(database: Database, kind: str, path: Path) -> list[int]:
+    rows = database.rows("SELECT load_id FROM loads WHERE kind = ? AND path = ?", [kind, str(path.resolve())])
+    return [load_id for (load_id,) in rows]
+
+
 def mark_changed(database: Database, *tables: str) -> None:
     """Makes everything that is built from these tables stale."""
     for table in tables:

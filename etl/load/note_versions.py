@@ -8,6 +8,7 @@ from etl.errors import EtlError
 from etl.load.ledger import Load
 from etl.load.note_rows import DETAILS, MADE_UP_ID
 
+_KEEP_BOTH = "If this is another export, pass --id-prefix to keep both."
 _OTHER_DETAILS = " OR ".join(
     f"new.{name} IS NOT NULL AND new.{name} IS DISTINCT FROM old.{name}" for name in DETAILS
 )
@@ -17,7 +18,9 @@ def drop_repeats(database: Database, load: Load, first_key: int) -> None:
     """Keeps the first of the rows in this load that share an id."""
     repeats = database.rows(
         """
-        WITH fresh AS NOT MATERIALIZED (SELECT note_id, note_key, text_hash, patient_id FROM notes WHERE note_key >= ?),
+        WITH fresh AS NOT MATERIALIZED (
+            SELECT note_id, note_key, text_hash, patient_id FROM notes WHERE note_key >= ?
+        ),
         firsts AS (SELECT min(note_key) AS note_key FROM fresh GROUP BY note_id HAVING count(*) > 1)
         SELECT later.note_key, first.note_key,
             later.text_hash = first.text_hash AND later.patient_id IS NOT DISTINCT FROM first.patient_id
@@ -43,14 +46,14 @@ def drop_repeats(database: Database, load: Load, first_key: int) -> None:
 
 
 def settle_with_earlier_loads(database: Database, load: Load, first_key: int, replace: bool) -> None:
-    """Leaves one row in `notes` for each id. The other moves to `note_versions`, for when a load is removed."""
+    """Leaves one row in `notes` for each id. The other moves to `note_versions`, in case of a removal."""
     database.execute(
         f"""
         CREATE OR REPLACE TEMP TABLE clashes AS
         SELECT new.note_key AS new_key, old.note_key AS old_key, old.load_id AS old_load_id,
             {", ".join(f"old.{name}" for name in DETAILS)},
             new.text_hash = old.text_hash AS is_same_text,
-            -- An id made from the content differs when the text does, line endings apart.
+            -- Notes with the same made-up id differ in line endings at most.
             NOT is_same_text AND NOT regexp_matches(new.note_id, {literal(MADE_UP_ID)}) AS has_other_text,
             coalesce(new.patient_id <> old.patient_id, false) AS has_other_patient,
             {_OTHER_DETAILS} AS has_other_details,
@@ -73,7 +76,7 @@ def settle_with_earlier_loads(database: Database, load: Load, first_key: int, re
     remarks = {
         "notes replaced": n_replaced,
         "notes were already loaded": n_kept,
-        "of those have another patient, encounter, type or date here; --replace takes these": n_with_other_details,
+        "of those differ in patient, encounter, type or date (--replace updates them)": n_with_other_details,
     }
     load.remarks += [f"{count:,} {remark}" for remark, count in remarks.items() if count]
 
@@ -82,13 +85,13 @@ def _refuse_clashes(database: Database, load: Load, first_key: int, replace: boo
     refusals = {
         "has_other_patient": (
             "for another patient",
-            "If this is another export, pass --id-prefix to keep both. --replace never takes another patient's note.",
+            f"{_KEEP_BOTH} --replace never takes another patient's note.",
         )
     }
     if not replace:
         refusals["has_other_text"] = (
             "with a different text",
-            "If this is another export, pass --id-prefix to keep both. If it corrects the note, pass --replace.",
+            f"{_KEEP_BOTH} If it corrects the note, pass --replace.",
         )
     for condition, (clash, remedy) in refusals.items():
         count, key, old_load_id = database.rows(
@@ -97,7 +100,8 @@ def _refuse_clashes(database: Database, load: Load, first_key: int, replace: boo
         if count:
             place = f"{load.path}, row {key - first_key}"
             if load.path.is_dir():
-                place = f"{load.path}, note {database.value('SELECT note_id FROM notes WHERE note_key = ?', [key])}"
+                name = database.value("SELECT note_id FROM notes WHERE note_key = ?", [key])
+                place = f"{load.path}, file {name}"
             others = f", as are {count - 1:,} more" if count > 1 else ""
             raise EtlError(
                 f"{place}: its note id is already loaded {clash} (load {old_load_id}){others}. {remedy}"

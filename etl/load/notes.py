@@ -30,7 +30,7 @@ def load_notes(
     replace: bool = False,
     skip_bad_rows: bool = False,
 ) -> Load:
-    """Loads a table of notes, FHIR documents, a text file or a folder of them, in the caller's transaction."""
+    """Loads a table, FHIR documents, a text file or a folder of them, in the caller's transaction."""
     choices = {
         "text": text_column or None,
         "note_id": id_column,
@@ -50,7 +50,8 @@ def load_notes(
         if path.is_dir() and (n_others := sum(not is_text_file(file) for file in visible_files(path))):
             load.remarks.append(f"{n_others:,} files that are not .txt left out")
         database.execute(
-            "UPDATE counters SET next_note_key = greatest(next_note_key, (SELECT max(note_key) + 1 FROM notes))"
+            "UPDATE counters SET next_note_key = greatest(?, (SELECT max(note_key) + 1 FROM notes))",
+            [first_key],
         )
         drop_repeats(database, load, first_key)
         if first_key:
@@ -59,8 +60,8 @@ def load_notes(
 
     def is_outdated(load_id: int) -> bool:
         """A later load may have replaced the notes that this one is asked to put back."""
-        later = "SELECT count(*) FROM loads WHERE kind = 'notes' AND load_id > ? AND (options ->> 'replace') = 'true'"
-        return replace and database.value(later, [load_id]) > 0
+        last = "SELECT max(load_id) FROM loads WHERE kind = 'notes' AND json_exists(options, 'replace')"
+        return replace and database.value(last) > load_id
 
     options = {
         "columns": chosen,

@@ -75,7 +75,7 @@ def read_delimited(path: Path, encoding: str, wanted: Wanted, bad_rows: BadRows)
 
 
 class _Parser:
-    """Turns blocks that start at a row's start into batches. Rows are numbered as a spreadsheet shows them."""
+    """Turns blocks that start at a row's start into batches. Rows are numbered as in a spreadsheet."""
 
     def __init__(self, path: Path, layout: Layout, wanted: Wanted, bad_rows: BadRows) -> None:
         self._path = path
@@ -94,7 +94,8 @@ class _Parser:
         """The whole rows of the block, and the bytes that they take."""
         end = len(data) if is_last else _after_last_line(data, len(data) - 1)
         rows_end = self._end_of_well_quoted_rows(data, end) if self._is_quoted else end
-        if rows_end and (rows_end == end or not is_last):
+        # Arrow would take U+FEFF at the start of any block for a byte order mark.
+        if rows_end and (rows_end == end or not is_last) and not data.startswith(codecs.BOM_UTF8):
             try:
                 return self._parse_with_arrow(memoryview(data)[:rows_end]), rows_end
             except pa.ArrowInvalid:

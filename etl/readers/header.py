@@ -63,7 +63,7 @@ class Wanted:
         return {column: indexes[0] for column, indexes in found.items()}
 
     def describe(self, header: Sequence[str]) -> str:
-        """Lists the header's names, unless the row may be data: a file without a header starts with a note."""
+        """Lists the header's names, unless the row may be data: a file may lack a header."""
         names = [name.strip() for name in header if name.strip()]
         if not names:
             return "It is empty."

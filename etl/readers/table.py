@@ -51,6 +51,21 @@ def read_table(
     return (batch for batch in batches if len(batch))
 
 
+def read_rows(
+    path: Path,
+    columns: Mapping[str, Sequence[str]],
+    required: Sequence[str],
+    *,
+    bad_rows: BadRows,
+    encoding: str = "utf-8",
+    format: str | None = None,
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """`read_table` for small tables: each row's number and its trimmed cells, "" where empty or absent."""
+    for batch in read_table(path, columns, required, bad_rows=bad_rows, encoding=encoding, format=format):
+        for row in batch.to_pylist():
+            yield row["row_number"], {column: (row[column] or "").strip() for column in columns}
+
+
 def header_names(
     path: Path,
     columns: Mapping[str, Sequence[str]] | None = None,
@@ -59,7 +74,7 @@ def header_names(
     format: str | None = None,
     chosen: Mapping[str, str] | None = None,
 ) -> list[str]:
-    """The header as the file spells it. `columns` helps to tell it from a title. Never print it: it may be data."""
+    """The header, which `columns` helps to tell from a title. Never print it: it may be data."""
     wanted = Wanted(columns or {}, (), chosen or {})
     match table_format(path, encoding, format):
         case "parquet":

@@ -31,7 +31,7 @@ def _table_rows(path: Path, wanted: Wanted) -> Iterator[tuple[int, list[str]]]:
             sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
     except (CalamineError, OSError):
         raise EtlError(
-            f"{path} cannot be read as an Excel workbook. Remove any password and save it again, as xlsx or CSV."
+            f"{path} cannot be read as an Excel workbook. Save it again, without a password."
         ) from None
     headers = [
         wanted.find_header(
