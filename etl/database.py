@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 import shutil
@@ -24,6 +25,8 @@ FORMAT_VERSION = 1
 
 # Small row groups let a few thousand long notes use every core and bound the memory of a write.
 _ROW_GROUP_SIZE = 16_384
+# Storage version 1.4 lets older clients read the file.
+_WRITE_OPTIONS = f"STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE {_ROW_GROUP_SIZE}"
 # The rest is for Python: the vocabulary and the batches in flight.
 _DUCKDB_SHARE_OF_MEMORY = 0.5
 
@@ -89,10 +92,14 @@ class Database:
             connection.execute("USE warehouse; SET search_path = 'main,internal'")
             yield Database(connection, self.path, self.settings)
 
-    @contextmanager
-    def view_of(self, name: str, data: pa.Table | pa.RecordBatchReader) -> Iterator[None]:
+    def add_view(self, name: str, data: pa.Table | pa.RecordBatchReader) -> None:
         """Lets SQL read Arrow data under a name."""
         self._connection.register(name, data)
+
+    @contextmanager
+    def view_of(self, name: str, data: pa.Table | pa.RecordBatchReader) -> Iterator[None]:
+        """The same, for the length of a block."""
+        self.add_view(name, data)
         yield
         # Not in a `finally`: after a failure the transaction is aborted and refuses this too.
         self._connection.unregister(name)
@@ -116,6 +123,13 @@ class Database:
 
     def add_function(self, name: str, function: Callable[..., Any], takes: Sequence[str], gives: str) -> None:
         """Registers an Arrow UDF."""
+        # DuckDB counts the function's parameters, so one that takes *arrays must declare how many.
+        function.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+            [
+                inspect.Parameter(f"array_{number}", inspect.Parameter.POSITIONAL_ONLY)
+                for number in range(len(takes))
+            ]
+        )
         self._connection.create_function(
             name,
             function,
@@ -168,6 +182,36 @@ def scratch_database(settings: Settings) -> Iterator[Database]:
         yield database
 
 
+@contextmanager
+def rewritten_database(path: Path, settings: Settings) -> Iterator[Database]:
+    """An empty warehouse that takes this one's place when the block ends. SQL sees the old as `warehouse`.
+
+    DuckDB leaves deleted rows in the file's bytes, so this is the only way to be rid of them.
+    """
+    if not path.exists():
+        raise EtlError(f"There is no warehouse at {path}. Pass its path with --db.")
+    path = path.resolve()
+    # Named like a spill folder, so that the next writer clears away what a kill leaves.
+    draft = path.with_name(f"{path.name}.tmp0") / path.name
+    with ExitStack() as old_file:
+        database = old_file.enter_context(open_database(path, settings, write=True))
+        try:
+            # The old log must be gone before the swap, and nothing may be written after it.
+            database.execute("CHECKPOINT; PRAGMA disable_checkpoint_on_shutdown")
+            _create(draft, settings)
+            database.execute(f"ATTACH {literal(draft)} AS fresh (TYPE duckdb, {_WRITE_OPTIONS})")
+            database.execute("USE fresh; SET search_path = 'main,internal'")
+            with database.transaction():
+                yield database
+            database.execute("CHECKPOINT fresh; USE warehouse; DETACH fresh")
+            if os.name == "nt":
+                old_file.close()  # Windows replaces no file that is open, here or elsewhere
+            shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            shutil.rmtree(draft.parent, ignore_errors=True)
+
+
 def _create(path: Path, settings: Settings) -> None:
     """Under another name first, so that a kill never leaves half a warehouse."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -196,8 +240,7 @@ def _connected(path: Path, settings: Settings, *, write: bool) -> Iterator[Datab
         "memory_limit": f"{settings['memory_gb'] * _DUCKDB_SHARE_OF_MEMORY}GB",
         "temp_directory": str(spill),
     }
-    # Storage version 1.4 lets older clients read the file.
-    options = f"STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE {_ROW_GROUP_SIZE}" if write else "READ_ONLY"
+    options = _WRITE_OPTIONS if write else "READ_ONLY"
     with duckdb.connect(config=config) as connection:
         try:
             connection.execute(f"ATTACH {literal(path)} AS warehouse (TYPE duckdb, {options}); USE warehouse")
@@ -269,7 +312,9 @@ def _explained(path: Path) -> Iterator[None]:
                 "what was in the warehouse is intact."
             ) from None
         if "read-only mode" in str(error):
-            raise QueryError("Queries are read-only. Use `etl load` and `etl build` to change tables.") from None
+            raise QueryError(
+                "Queries are read-only. Use `etl load` and `etl build` to change tables."
+            ) from None
         kind = type(error).__name__.removesuffix("Exception")
         raise QueryError(
             f"The query failed on a value ({kind} error). The details may quote a note and are withheld. "

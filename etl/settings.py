@@ -40,12 +40,16 @@ _RELATION_KEY = re.compile(r"relations\.([a-z][a-z0-9_]*)\.(\w+)")
 
 def read_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
     """Override values may be text, as `--set` gives them."""
-    defaults = _read_toml(PACKAGE / "defaults.toml")
+    defaults = default_settings()
     site_file = Path("etl.toml")
     changes = (_read_toml(site_file) if site_file.exists() else {}) | dict(_flatten(overrides or {}))
     settings = defaults | {key: _checked(key, value, defaults) for key, value in changes.items()}
     relations(settings)
     return settings
+
+
+def default_settings() -> Settings:
+    return _read_toml(PACKAGE / "defaults.toml")
 
 
 def relations(settings: Settings) -> dict[str, dict[str, Any]]:

@@ -1,0 +1,118 @@
+"""Runs the extractor over the notes that it has not read yet, on every core.
+
+While the extractor's knowledge is unchanged, new rows go straight into the published read tables: the views
+over them hide any note that `note_index` does not list yet. Otherwise every note is read into staged tables.
+Either way each round is committed, so an interrupted build goes on where it stopped.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from etl.build.models import READ_TABLES
+from etl.build.staging import Stage
+from etl.database import Database
+from etl.progress import Progress, log
+from etl.settings import FLAGS, thread_count
+from etl.text.reader import NoteReader, Reading
+
+_PLACE = "note_key BIGINT, start_char INTEGER, end_char INTEGER"
+_FLAGS = ", ".join(f"is_{flag} BOOLEAN" for flag in FLAGS)
+READ_COLUMNS = dict(
+    zip(
+        READ_TABLES,
+        (
+            f"{_PLACE}, section VARCHAR",
+            f"{_PLACE}, text VARCHAR, concept_key INTEGER, section VARCHAR, {_FLAGS}, cue VARCHAR",
+            f"{_PLACE}, text VARCHAR, sense_key INTEGER, definition VARCHAR, confidence FLOAT, is_detected BOOLEAN",
+        ),
+        strict=True,
+    )
+)
+
+# One row: the knowledge that the read tables were made with, and the first note_key that they do not cover.
+_PROGRESS = "read_progress"
+TABLES = (*READ_TABLES, _PROGRESS)
+
+_NOTES_PER_FETCH = 2048
+_BYTES_PER_BATCH = 2 << 20  # its tokens stay in the processor's cache
+_NOTES_PER_ROUND = 1 << 15
+
+
+def read_new_notes(
+    database: Database, stage: Stage, fingerprint: str, knowledge: str, make_reader: Callable[[], NoteReader]
+) -> None:
+    """`knowledge` is the fingerprint of all that decides how a note is read."""
+
+    def is_current(table: str) -> bool:
+        return database.has_table(table) and database.value(f"SELECT knowledge FROM {table}") == knowledge
+
+    appends = is_current(stage.real_name(_PROGRESS))
+    target = stage.real_name if appends else stage.staging_name
+    if not appends and not is_current(target(_PROGRESS)):
+        with database.transaction():
+            for name, columns in READ_COLUMNS.items():
+                database.execute(f"CREATE OR REPLACE TABLE {target(name)} ({columns})")
+            database.execute(
+                f"CREATE OR REPLACE TABLE {target(_PROGRESS)} AS SELECT ? AS knowledge, 0::BIGINT AS next_key",
+                [knowledge],
+            )
+            for name in TABLES:
+                stage.record(name, fingerprint, is_staged=True)
+
+    first_key = database.value(f"SELECT next_key FROM {target(_PROGRESS)}")
+    n_notes, first_key, last_key = database.rows(
+        f"SELECT count(*), min(note_key), max(note_key) FROM notes WHERE note_key >= {first_key}"
+    )[0]
+    if n_notes:
+        log.info("Reading %s notes", f"{n_notes:,}")
+        reader, progress = make_reader(), Progress("Reading notes", n_notes)
+        for start in range(first_key, last_key + 1, _NOTES_PER_ROUND):
+            end = min(start + _NOTES_PER_ROUND, last_key + 1)
+            query = f"SELECT note_key, text FROM notes WHERE note_key >= {start} AND note_key < {end}"
+            batches = database.batches(query, _NOTES_PER_FETCH)
+            readings = list(_read(reader, batches, thread_count(database.settings), progress))
+            with database.transaction():
+                for name, parts in zip(READ_TABLES, zip(*readings, strict=True), strict=False):
+                    database.insert(target(name), pa.concat_tables(parts))
+                database.execute(f"UPDATE {target(_PROGRESS)} SET next_key = {end}")
+    if not appends:
+        for name in TABLES:
+            stage.use_staged(name, fingerprint)
+
+
+def forget_gone_notes(database: Database, stage: Stage, fingerprint: str) -> None:
+    """Deletes what was read from notes that have since been replaced. Part of publishing."""
+    has_gaps = database.value("SELECT count(*) <> coalesce(max(note_key) + 1, 0) FROM notes")
+    for name in READ_TABLES:
+        if has_gaps:
+            database.execute(f"DELETE FROM {name} WHERE note_key NOT IN (SELECT note_key FROM notes)")
+        stage.record(name, fingerprint, is_staged=False)
+
+
+def in_small_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Cuts batches of notes to the size that the extractor is quickest on."""
+    for batch in batches:
+        sizes = np.cumsum(pc.binary_length(batch["text"]).fill_null(0).to_numpy()) // _BYTES_PER_BATCH
+        starts = np.flatnonzero(np.diff(sizes, prepend=-1))
+        for start, end in zip(starts, [*starts[1:], len(batch)], strict=False):
+            yield batch.slice(start, end - start)
+
+
+def _read(
+    reader: NoteReader, batches: Iterable[pa.RecordBatch], n_threads: int, progress: Progress
+) -> Iterator[Reading]:
+    """In order, with only a few batches in flight."""
+    pending: deque[Future[Reading]] = deque()
+    with ThreadPoolExecutor(n_threads) as pool:
+        for batch in in_small_batches(batches):
+            pending.append(pool.submit(reader.read, batch["note_key"], batch["text"]))
+            progress.advance(len(batch))
+            if len(pending) > 2 * n_threads + 2:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -1,0 +1,22 @@
+"""The `etl` command: thin Typer commands over `etl.Warehouse`."""
+
+import io
+import logging
+import sys
+
+from etl.cli import building, loading, reading  # noqa: F401 (importing them adds their commands)
+from etl.cli.common import app
+from etl.errors import EtlError
+from etl.progress import log
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        app()
+    except EtlError as error:
+        sys.exit(f"Error: {error}")

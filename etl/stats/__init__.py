@@ -1,0 +1,1 @@
+"""Pure statistics: Arrow arrays in, Arrow arrays out. docs/methods.md explains them."""

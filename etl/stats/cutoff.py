@@ -1,0 +1,31 @@
+"""The cut-off of the volume test, for one disease at a time."""
+
+import numpy as np
+import pyarrow as pa
+
+_FEWEST_POINTS = 3
+_TOLERANCE = 0.05
+
+
+def volume_cutoff(epsilons: pa.ListArray) -> pa.Array:
+    """For each list, the largest epsilon that still lies on the line of unassociated pairs.
+
+    Sorted upward, their rank against their epsilon is a line through the origin. Among the prefixes that hold
+    half the points or more, this takes the longest whose adjusted R-squared is close to the best. With too few
+    points to draw a line, the cut-off is 0.
+    """
+    return pa.array(
+        [_cutoff(listed.values.drop_null().to_numpy()) if listed.is_valid else None for listed in epsilons],
+        pa.float64(),
+    )
+
+
+def _cutoff(epsilons: np.ndarray) -> float:
+    if len(epsilons) < _FEWEST_POINTS:
+        return 0.0
+    x = np.sort(epsilons)
+    ranks = np.arange(1.0, len(x) + 1)
+    r_squared = np.cumsum(x * ranks) ** 2 / np.maximum(np.cumsum(x * x) * np.cumsum(ranks * ranks), 1e-300)
+    shortest = max(2, (len(x) + 1) // 2)
+    adjusted = 1 - (1 - r_squared[shortest - 1 :]) * ranks[shortest - 1 :] / (ranks[shortest - 1 :] - 1)
+    return float(x[shortest - 1 + np.flatnonzero(adjusted >= adjusted.max() - _TOLERANCE)[-1]])

@@ -1,0 +1,136 @@
+"""Everything that the passes know about a word, worked out once per distinct word."""
+
+import re
+import struct
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from etl.model_files import english_counts, items, model_rows
+from etl.text.spelling import form_key, stem
+
+WORD = np.dtype(
+    [
+        ("stem", "u8"),  # hash for concepts and headers; 0 for what they skip, such as "the"
+        ("plain", "u8"),  # hash for cues and clues, where all numbers are alike
+        ("key", "u8"),  # hash for abbreviations
+        ("classes", "u4"),
+        ("shape", "u2"),
+        ("mark", "u2"),  # the character, for ASCII punctuation
+    ]
+)
+_PACK = struct.Struct("=QQQIHH").pack
+
+LOWER, TITLE, UPPER, MIXED, NUMBER, MARK = range(6)
+
+# Classes whose words are listed in models/text/word_classes.tsv, which explains each.
+_LISTED = "article joiner conjunction title number side site_link site_filler copula bullet".split()  # noqa: SIM905
+ARTICLE, JOINER, CONJUNCTION, TAKES_PERIOD, NUMBER_WORD, SIDE, SITE_LINK, SITE_FILLER, COPULA, BULLET = (
+    1 << bit for bit in range(len(_LISTED))
+)
+# An ordinary word in capitals, which shows that the capitals beside it mean nothing.
+LOUD = 1 << 20
+# Has the looks of an abbreviation; the second only where capitals are not the rule.
+LOOKS_SHORTENED = 1 << 21
+LOOKS_SHORTENED_IF_QUIET = 1 << 22
+DOTTED = 1 << 23
+# One of the paper's detectors might accept it.
+CANDIDATE = 1 << 24
+
+_ROMAN_NUMERAL = re.compile(r"X{0,3}(IX|IV|V?I{0,3})[A-Ca-c]?")
+_VOWEL = re.compile(r"[aeiouy]", re.IGNORECASE)
+_MOST_REMEMBERED = 1_000_000
+
+
+def word_hash(word: str) -> int:
+    return xxh3_64_intdigest(word.encode()) if word else 0
+
+
+def shape_of(word: str) -> int:
+    if not word[:1].isalpha():
+        return NUMBER if word[:1].isdigit() else MARK
+    if word.islower():
+        return LOWER
+    if word.isupper():
+        return UPPER
+    return TITLE if word[0].isupper() and word[1:].islower() else MIXED
+
+
+class WordDescriber:
+    """Turns distinct words into WORD rows, and remembers them from batch to batch."""
+
+    def __init__(
+        self,
+        is_known: Callable[[str], bool] = lambda stem: True,
+        correct: Callable[[str], str] = stem,
+        forms: Iterable[str] = (),
+        is_candidate: Callable[[str], bool] | None = None,
+    ) -> None:
+        """`is_known` says whether a stem is in the vocabulary; `forms` are the abbreviations' keys."""
+        self._is_known = is_known
+        self._correct = correct
+        self._forms = frozenset(forms)
+        self._is_candidate = is_candidate
+        self._rows: dict[str, bytes] = {}
+
+    def describe(self, words: Sequence[str]) -> np.ndarray:
+        if len(self._rows) > _MOST_REMEMBERED:
+            self._rows = {}
+        rows = self._rows
+        packed = [rows.get(word) or rows.setdefault(word, self._row(word)) for word in words]
+        return np.frombuffer(bytearray().join(packed), WORD)
+
+    def _row(self, word: str) -> bytes:
+        shape, key, root = shape_of(word), form_key(word), stem(word)
+        classes = _listed_classes().get(key, 0)
+        if shape <= MIXED:
+            is_known = self._is_known(root)
+            if not is_known and key not in self._forms:
+                root = self._correct(word)
+                is_known = self._is_known(root)
+            classes |= self._looks(word, shape, is_known)
+            key = self._singular_key(word, key)
+        root_hash = word_hash(root)
+        plain_hash = word_hash("#") if shape == NUMBER or classes & NUMBER_WORD else root_hash
+        mark = (
+            ord(root or word) if shape == MARK and len(root or word) == 1 and (root or word).isascii() else 0
+        )
+        return _PACK(0 if classes & ARTICLE else root_hash, plain_hash, word_hash(key), classes, shape, mark)
+
+    def _singular_key(self, word: str, key: str) -> str:
+        """TMs is TM, although TMS exists; but abs is no plural of ab while it is listed itself."""
+        singular = key.removesuffix("s").removesuffix("'")
+        if not word.endswith("s") or len(singular) < 2 or singular not in self._forms:
+            return key
+        is_unlisted = key not in self._forms and key not in english_counts()
+        return singular if is_unlisted or word[:-1].isupper() else key
+
+    def _looks(self, word: str, shape: int, is_known: bool) -> int:
+        classes = CANDIDATE if self._is_candidate and self._is_candidate(word) else 0
+        if "." in word:
+            return classes | DOTTED | LOOKS_SHORTENED
+        lower = word.lower()
+        is_english = lower.replace("’", "'") in english_counts()
+        if shape == UPPER and len(word) > 2 and lower not in self._forms and (is_english or len(word) > 6):
+            classes |= LOUD
+        if is_english or not 2 <= len(word) <= 8 or "'" in word or _ROMAN_NUMERAL.fullmatch(word):
+            return classes
+        if not word.isalpha() or not _VOWEL.search(word):
+            is_ordinal = lower in ("st", "nd", "rd", "th")
+            return classes if is_ordinal or len(set(lower)) == 1 else classes | LOOKS_SHORTENED
+        if shape == UPPER and len(word) <= 6 and not (is_known and len(word) > 4):
+            return classes | (LOOKS_SHORTENED if len(word) <= 3 else LOOKS_SHORTENED_IF_QUIET)
+        if shape == MIXED and sum(map(str.isupper, word)) * 2 >= len(word):
+            return classes | LOOKS_SHORTENED
+        return classes
+
+
+@cache
+def _listed_classes() -> dict[str, int]:
+    classes: dict[str, int] = {}
+    for row in model_rows("text/word_classes.tsv"):
+        for word in items(row["words"]):
+            classes[word] = classes.get(word, 0) | 1 << _LISTED.index(row["class"])
+    return classes

@@ -1,0 +1,84 @@
+-- One row per co-occurring pair of every group, with its link, score, rank and whether it is selected.
+-- Stored as: table
+{% set selection = settings['associations.selection'] %}
+WITH links AS (
+    SELECT
+        cause.relation,
+        cause.group_name,
+        cause.subject_key,
+        cause.object_key,
+        adjusted_share,
+        evidence,
+        -- A disease's own past history is no other disease.
+        nullif(rival.subject_key, cause.subject_key) AS rival_key
+    FROM adjustments
+    JOIN candidate_causes AS cause USING (object_number, cause_number)
+    LEFT JOIN candidate_causes AS rival
+        ON rival.object_number = adjustments.object_number AND rival.cause_number = rival_number
+    WHERE cause.is_subject
+),
+
+named AS (
+    SELECT
+        pairs.*,
+        subjects.concept_id AS subject_id,
+        subjects.name AS subject,
+        objects.concept_id AS object_id,
+        objects.name AS object,
+        rivals.name AS explained_by,
+        CASE WHEN rival_key IS NOT NULL THEN 'indirect' WHEN is_positive THEN 'direct' END AS link,
+        adjusted_share,
+        evidence,
+        n_both / n_subject AS share,
+        patient_weight / n_subject_patients AS patient_share,
+        (n_object - n_both) / greatest(n_cases - n_subject, 1) AS share_elsewhere
+    FROM pair_statistics AS pairs
+    LEFT JOIN links USING (relation, group_name, subject_key, object_key)
+    JOIN all_concepts AS subjects ON subjects.concept_key = subject_key
+    JOIN all_concepts AS objects ON objects.concept_key = object_key
+    LEFT JOIN all_concepts AS rivals ON rivals.concept_key = rival_key
+    {%- if settings['vocabulary.roll_up'] %}
+    ANTI JOIN restatements USING (subject_key, object_key)
+    {%- endif %}
+),
+
+scored AS (
+    SELECT
+        *,
+        {%- if selection == 'adjusted' %}
+        is_positive
+            AND q_value <= {{ settings['associations.max_q_value'] }}
+            AND n_patients >= {{ settings['associations.min_patients'] }}
+            AND odds_ratio_low >= {{ settings['associations.min_odds_ratio'] }}
+            AND patient_share - share_elsewhere >= {{ settings['associations.min_excess_share'] }}
+            AND CASE link
+                WHEN 'indirect' THEN {{ settings['associations.include_indirect'] | literal }}
+                ELSE coalesce(adjusted_share > 0, TRUE)
+            END
+        {%- elif selection == 'volume' %}
+        passes_volume_cutoff
+        {%- else %}
+        is_positive AND q_value <= {{ settings['associations.max_q_value'] }}
+        {%- endif %} AS is_selected,
+        {%- if selection == 'volume' %}
+        CASE WHEN is_positive THEN epsilon END AS score
+        {%- else %}
+        -- How many of the subject's patients have the object beyond chance, as a share. Doubt about a small
+        -- count is taken off first, and an object that is common everywhere or explained otherwise weighs less.
+        CASE WHEN is_positive THEN
+            (patient_weight * patient_weight / (patient_weight + 2) / n_subject_patients)
+            * (1 - share_elsewhere / share)
+            * CASE link WHEN 'indirect' THEN 0.5 ELSE 1 END
+        END AS score
+        {%- endif %}
+    FROM named
+)
+
+SELECT
+    *,
+    CASE WHEN is_positive THEN
+        row_number() OVER (
+            PARTITION BY relation, group_name, subject_key ORDER BY score DESC NULLS LAST, n_both DESC, object, object_id
+        )
+    END AS rank
+FROM scored
