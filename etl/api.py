@@ -77,11 +77,7 @@ class Warehouse:
         with self.open(write=True) as database, database.transaction():
             loads = [loader(database, Path(path), **options) for path in paths]
         for load in loads:
-            outcome = (
-                "loaded before, so nothing changed"
-                if load.was_already_loaded
-                else f"{load.n_rows:,} rows loaded"
-            )
+            outcome = "loaded before, so nothing changed" if load.was_already_loaded else f"{load.n_rows:,} rows loaded"
             log.info("%s: %s", load.path, "; ".join([outcome, *load.remarks]))
         return loads
 

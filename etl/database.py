@@ -125,10 +125,7 @@ class Database:
         """Registers an Arrow UDF."""
         # DuckDB counts the function's parameters, so one that takes *arrays must declare how many.
         function.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-            [
-                inspect.Parameter(f"array_{number}", inspect.Parameter.POSITIONAL_ONLY)
-                for number in range(len(takes))
-            ]
+            [inspect.Parameter(f"array_{number}", inspect.Parameter.POSITIONAL_ONLY) for number in range(len(takes))]
         )
         self._connection.create_function(
             name,
@@ -312,9 +309,7 @@ def _explained(path: Path) -> Iterator[None]:
                 "what was in the warehouse is intact."
             ) from None
         if "read-only mode" in str(error):
-            raise QueryError(
-                "Queries are read-only. Use `etl load` and `etl build` to change tables."
-            ) from None
+            raise QueryError("Queries are read-only. Use `etl load` and `etl build` to change tables.") from None
         kind = type(error).__name__.removesuffix("Exception")
         raise QueryError(
             f"The query failed on a value ({kind} error). The details may quote a note and are withheld. "

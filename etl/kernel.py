@@ -5,6 +5,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+# A row of a structured array. Inside a kernel its fields are attributes.
+Record = Any
+
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False, "error_model": "numpy"}
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -15,4 +19,4 @@ def kernel(function: _Function) -> _Function:
     cannot allocate: its caller passes the output arrays. Numba's cache only watches a kernel's own file;
     after editing one that other files call, delete the `__pycache__` folders.
     """
-    return cast(_Function, numba.njit(cache=True, nogil=True, _nrt=False, error_model="numpy")(function))
+    return cast(_Function, numba.njit(**_OPTIONS)(function))

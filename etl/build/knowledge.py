@@ -17,9 +17,7 @@ def load_site(database: Database) -> Site:
     headers = site_rows(settings, "text.headers_file", ("header", "section"), n_required=2)
     for row in headers:
         row["section"] = row["section"].lower().replace(" ", "_") or "other"
-    cues = site_rows(
-        settings, "text.cues_file", ("cue", "effect", "direction", "reach", "ends"), n_required=2
-    )
+    cues = site_rows(settings, "text.cues_file", ("cue", "effect", "direction", "reach", "ends"), n_required=2)
     return Site(
         Knowledge(
             terms=database.arrow("SELECT * FROM reader_terms ORDER BY source_rank, term, concept_key"),
@@ -40,6 +38,4 @@ def content_fingerprint(database: Database) -> str:
         database.rows(f"SELECT count(*), sum(hash(whole_row)) FROM {name} AS whole_row")
         for name in ("reader_terms", "reader_senses")
     ]
-    return fingerprints.fingerprint(
-        fingerprints.of_product(), fingerprints.of_text_settings(database.settings), tables
-    )
+    return fingerprints.fingerprint(fingerprints.of_product(), fingerprints.of_text_settings(database.settings), tables)

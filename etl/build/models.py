@@ -50,8 +50,7 @@ def render_models(settings: Settings, *, has_nlp: bool) -> dict[str, Model]:
 def dependencies(models: dict[str, Model]) -> dict[str, list[str]]:
     """What each table reads, in an order that puts every table after those. Loaded tables read nothing."""
     graph = {
-        name: sorted(model.inputs | set(READER_INPUTS if model.needs_site else ()))
-        for name, model in models.items()
+        name: sorted(model.inputs | set(READER_INPUTS if model.needs_site else ())) for name, model in models.items()
     }
     graph |= {name: ["notes", *READER_INPUTS] for name in READ_TABLES}
     ordered: dict[str, list[str]] = {}
@@ -86,9 +85,7 @@ def with_schemas(model: Model, models: dict[str, Model]) -> str:
     query = sqlglot.parse_one(model.sql, dialect="duckdb")
     for table in query.find_all(exp.Table):
         if table.name in model.inputs:
-            table.set(
-                "db", exp.to_identifier(models[table.name].schema if table.name in models else "internal")
-            )
+            table.set("db", exp.to_identifier(models[table.name].schema if table.name in models else "internal"))
     return query.sql(dialect="duckdb", comments=False)
 
 

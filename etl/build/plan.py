@@ -44,8 +44,7 @@ class Plan:
         stale = [
             name
             for name in self.graph
-            if (name in self.models or name in READ_TABLES)
-            and self._published.get(name) != self.fingerprints[name]
+            if (name in self.models or name in READ_TABLES) and self._published.get(name) != self.fingerprints[name]
         ]
         wanted = set(targets or stale)
         while True:

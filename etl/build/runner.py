@@ -90,9 +90,7 @@ class Build:
         try:
             self.build_model(model)
         except QueryError as error:
-            raise QueryError(
-                f"Could not build {model.name}; the previous tables are unchanged. {error}"
-            ) from None
+            raise QueryError(f"Could not build {model.name}; the previous tables are unchanged. {error}") from None
 
     def _provide(self, model: Model) -> None:
         for name in model.inputs & SEEDS.keys() - self._provided:

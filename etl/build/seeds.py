@@ -22,23 +22,13 @@ def site_rows(settings: Settings, key: str, columns: tuple[str, ...], n_required
         return []
     from etl.readers.table import read_table
 
-    batches = read_table(
-        Path(settings[key]), dict.fromkeys(columns, ()), columns[:n_required], bad_rows=BadRows()
-    )
-    rows = [
-        {name: (row[name] or "").strip() for name in columns}
-        for batch in batches
-        for row in batch.to_pylist()
-    ]
+    batches = read_table(Path(settings[key]), dict.fromkeys(columns, ()), columns[:n_required], bad_rows=BadRows())
+    rows = [{name: (row[name] or "").strip() for name in columns} for batch in batches for row in batch.to_pylist()]
     return [row for row in rows if row[columns[0]]]
 
 
 def _core_concepts(settings: Settings) -> pa.Table:
-    rows = [
-        row | {"category": category}
-        for category in CATEGORIES
-        for row in model_rows(f"lexicon/{category}s.tsv")
-    ]
+    rows = [row | {"category": category} for category in CATEGORIES for row in model_rows(f"lexicon/{category}s.tsv")]
     cuis = {row["name"]: row["cui"] for row in model_rows("lexicon/cuis.tsv")}
     return pa.table(
         {
@@ -48,9 +38,7 @@ def _core_concepts(settings: Settings) -> pa.Table:
             "cui": pa.array([cuis.get(row["name"]) for row in rows], pa.string()),
             "terms": pa.array([[row["name"], *items(row["terms"])] for row in rows], _STRINGS),
             "absent_terms": pa.array([items(row.get("absent_terms", "")) for row in rows], _STRINGS),
-            "counts_as": [
-                row["counts_as"] if row["counts_as"] in "-" else _core_id(row["counts_as"]) for row in rows
-            ],
+            "counts_as": [row["counts_as"] if row["counts_as"] in "-" else _core_id(row["counts_as"]) for row in rows],
         }
     )
 
@@ -82,9 +70,7 @@ def _core_senses(settings: Settings) -> pa.Table:
 def _site_rollups(settings: Settings) -> pa.Table:
     rows = site_rows(settings, "vocabulary.rollups_file", ("concept", "counts_as"), n_required=2)
     last_word = {row["concept"].lower(): row for row in rows}
-    return pa.Table.from_pylist(
-        list(last_word.values()), pa.schema({"concept": pa.string(), "counts_as": pa.string()})
-    )
+    return pa.Table.from_pylist(list(last_word.values()), pa.schema({"concept": pa.string(), "counts_as": pa.string()}))
 
 
 SEEDS: dict[str, Callable[[Settings], pa.Table]] = {

@@ -56,9 +56,7 @@ class Stage:
             self.drop(name)
             model = self._models.get(name)
             if model and model.is_view and name not in self.staged:
-                self._database.execute(
-                    f"CREATE VIEW {self.real_name(name)} AS {with_schemas(model, self._models)}"
-                )
+                self._database.execute(f"CREATE VIEW {self.real_name(name)} AS {with_schemas(model, self._models)}")
             else:
                 self._database.execute(f"ALTER TABLE {self.staging_name(name)} RENAME TO {name}")
             self.record(name, fingerprint, is_staged=False)

@@ -21,14 +21,10 @@ app.add_typer(evaluate, name="evaluate")
 
 Db = Annotated[
     Path | None,
-    typer.Option(
-        "--db", metavar="PATH", help="The warehouse. Default: $ETL_DB, or warehouse/clinical.duckdb."
-    ),
+    typer.Option("--db", metavar="PATH", help="The warehouse. Default: $ETL_DB, or warehouse/clinical.duckdb."),
 ]
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Overrides a setting.")]
-MinCell = Annotated[
-    int, typer.Option(min=0, metavar="N", help="Drop rows that rest on fewer than N patients.")
-]
+MinCell = Annotated[int, typer.Option(min=0, metavar="N", help="Drop rows that rest on fewer than N patients.")]
 Encoding = Annotated[str, typer.Option(help="The files' text encoding, such as cp1252.")]
 
 

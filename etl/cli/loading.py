@@ -42,9 +42,7 @@ def notes(
     date_column: Column = None,
     date_format: Annotated[str | None, typer.Option(help="How dates are written, such as %d/%m/%Y.")] = None,
     id_prefix: IdPrefix = "",
-    replace: Annotated[
-        bool, typer.Option("--replace", help="A note with a known id is a correction.")
-    ] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="A note with a known id is a correction.")] = False,
     format: Format = None,
     encoding: Encoding = "utf-8",
     skip_bad_rows: SkipBadRows = False,
@@ -71,9 +69,7 @@ def umls(
 def ontology(
     context: typer.Context,
     paths: Paths,
-    category: Annotated[
-        str | None, typer.Option(help="disease, symptom or drug, for an unknown ontology.")
-    ] = None,
+    category: Annotated[str | None, typer.Option(help="disease, symptom or drug, for an unknown ontology.")] = None,
     format: Format = None,
     encoding: Encoding = "utf-8",
     skip_bad_rows: SkipBadRows = False,
@@ -102,9 +98,7 @@ def simple(
 def abbreviations(
     context: typer.Context,
     paths: Paths,
-    site: Annotated[
-        bool, typer.Option("--site", help="These are the site's own answers, which win.")
-    ] = False,
+    site: Annotated[bool, typer.Option("--site", help="These are the site's own answers, which win.")] = False,
     format: Format = None,
     encoding: Encoding = "utf-8",
     skip_bad_rows: SkipBadRows = False,
@@ -119,9 +113,7 @@ def abbreviations(
 def nlp(
     context: typer.Context,
     paths: Paths,
-    modifiers: Annotated[
-        Path | None, typer.Option(help="The site's table of modifier values and flags.")
-    ] = None,
+    modifiers: Annotated[Path | None, typer.Option(help="The site's table of modifier values and flags.")] = None,
     id_prefix: IdPrefix = "",
     format: Format = None,
     encoding: Encoding = "utf-8",

@@ -44,9 +44,7 @@ def export(
     settings: Set = None,
 ) -> None:
     """Write tables as CSV or Parquet files."""
-    for path in warehouse(db, settings).export(
-        *tables or [], out=out, format=format, min_cell=min_cell, raw=raw
-    ):
+    for path in warehouse(db, settings).export(*tables or [], out=out, format=format, min_cell=min_cell, raw=raw):
         print(path)
 
 

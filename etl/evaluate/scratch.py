@@ -25,9 +25,7 @@ def built_from(warehouse: Warehouse, texts: Sequence[str], tables: Sequence[str]
                 for table in _VOCABULARY_TABLES:
                     for batch in database.batches(f"FROM {table}", 1 << 17):
                         scratch.insert(table, pa.table(batch))
-        with scratch.view_of(
-            "texts", pa.table({"place": range(len(texts)), "text": pa.array(texts, pa.string())})
-        ):
+        with scratch.view_of("texts", pa.table({"place": range(len(texts)), "text": pa.array(texts, pa.string())})):
             scratch.execute(
                 "INSERT INTO notes BY NAME SELECT place AS note_id, place AS note_key, text, md5(text) AS text_hash, "
                 "0 AS load_id FROM texts"

@@ -71,18 +71,12 @@ def _two_by_two(pair: dict[str, Any]) -> Table:
 
 def _filtered(database: Database, *concepts: Concept) -> Table:
     counts = [
-        dict(
-            database.rows(
-                "SELECT fate, n_mentions FROM filter_counts WHERE concept_id = ?", [concept["counted_id"]]
-            )
-        )
+        dict(database.rows("SELECT fate, n_mentions FROM filter_counts WHERE concept_id = ?", [concept["counted_id"]]))
         for concept in concepts
     ]
     rows = [(label, *(count.get(fate, 0) for count in counts)) for fate, label in FATES.items()]
     names = [concept["counted_name"] for concept in concepts]
-    return Table(
-        ["", *names], [row for row in rows if any(row[1:])], "Mentions, by the filter that removed them"
-    )
+    return Table(["", *names], [row for row in rows if any(row[1:])], "Mentions, by the filter that removed them")
 
 
 def _examples(database: Database, pair: dict[str, Any], limit: int) -> str:

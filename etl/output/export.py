@@ -33,9 +33,7 @@ def export(
     )
     for table in tables:
         if (table,) not in public:
-            raise EtlError(
-                f"There is no table {table}. Choose from: {', '.join(name for (name,) in public)}."
-            )
+            raise EtlError(f"There is no table {table}. Choose from: {', '.join(name for (name,) in public)}.")
     if not tables:
         is_split = database.rows("FROM associations_by_group LIMIT 1")
         tables = [table for table in KNOWLEDGE_TABLES if is_split or table != "associations_by_group"]
@@ -47,9 +45,7 @@ def export(
     paths = []
     for table, query in queries.items():
         if "rank" in (schema := database.arrow(f"{query} LIMIT 0").schema).names:
-            order = [
-                name for name in ("group_name", "relation", "disease", "subject") if name in schema.names
-            ]
+            order = [name for name in ("group_name", "relation", "disease", "subject") if name in schema.names]
             query += f" ORDER BY {', '.join(order)}, rank, COLUMNS('_id$')"
         elif table in ("abbreviation_senses", "concept_terms"):
             query += " ORDER BY ALL"
@@ -73,15 +69,11 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def _write(
-    file: BinaryIO, batches: Iterator[pa.RecordBatch], schema: pa.Schema, format: str, raw: bool
-) -> None:
+def _write(file: BinaryIO, batches: Iterator[pa.RecordBatch], schema: pa.Schema, format: str, raw: bool) -> None:
     is_for_spreadsheet = format == "csv" and not raw
     if is_for_spreadsheet:
         file.write(codecs.BOM_UTF8)  # without it Excel reads UTF-8 as the local code page
-    with (pyarrow.csv.CSVWriter if format == "csv" else pyarrow.parquet.ParquetWriter)(
-        file, schema
-    ) as writer:
+    with (pyarrow.csv.CSVWriter if format == "csv" else pyarrow.parquet.ParquetWriter)(file, schema) as writer:
         for batch in batches:
             columns = map(_guarded, batch.columns) if is_for_spreadsheet else batch.columns
             writer.write_batch(pa.record_batch(list(columns), schema=schema))

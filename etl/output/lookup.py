@@ -67,9 +67,7 @@ def not_found(database: Database, typed: str) -> EtlError:
         """,
         [typed],
     )
-    hint = (
-        f"Did you mean: {', '.join(term for (term,) in near)}?" if near else "Add it with `etl load terms`."
-    )
+    hint = f"Did you mean: {', '.join(term for (term,) in near)}?" if near else "Add it with `etl load terms`."
     return EtlError(f"No concept or abbreviation is called {typed!r}. {hint}")
 
 
@@ -80,7 +78,8 @@ def _exact_key(database: Database, typed: str) -> int | None:
         SELECT concept_key FROM (
             SELECT concept_key, concept_id, 0 AS preference FROM vocabulary_terms WHERE lower(term) = {given}
             UNION ALL
-            SELECT concept_key, concept_id, 1 FROM all_concepts WHERE {given} IN (lower(concept_id), lower(name), lower(cui))
+            SELECT concept_key, concept_id, 1 FROM all_concepts
+            WHERE {given} IN (lower(concept_id), lower(name), lower(cui))
         )
         ORDER BY preference, concept_id
         LIMIT 1

@@ -30,9 +30,7 @@ def _rests_on_enough(table: str, columns: list[str], min_cell: int) -> str:
     if "n_patients" in columns:
         return f"n_patients >= {min_cell:d}"
     if table not in KNOWLEDGE_TABLES:
-        raise EtlError(
-            f"--min-cell cannot protect {table}, whose rows have no count of patients. Leave one out."
-        )
+        raise EtlError(f"--min-cell cannot protect {table}, whose rows have no count of patients. Leave one out.")
     sense = "IS NULL" if table == "abbreviations" else "= shared.sense"
     is_common = f"""EXISTS (
         FROM abbreviation_patient_counts AS counts

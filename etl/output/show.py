@@ -15,9 +15,7 @@ def show(database: Database, typed: str, limit: int) -> Page:
     )
     if senses or use:
         n_occurrences, n_notes, n_unresolved = use[0] if use else (0, 0, 0)
-        page.add(
-            f"{typed}: {n_occurrences:,} occurrences in {n_notes:,} notes, {n_unresolved:,} with no sense"
-        )
+        page.add(f"{typed}: {n_occurrences:,} occurrences in {n_notes:,} notes, {n_unresolved:,} with no sense")
     if senses:
         page.add(Table(["sense", "occurrences", "sources"], senses, "Senses"))
     concept = find_concept(database, typed)

@@ -19,9 +19,7 @@ def status(database: Database, *, all_settings: bool) -> Page:
     settings = json.loads(builds[0][1]) if builds else database.settings
     if builds:
         versions = ", ".join(f"{package} {version}" for package, version in json.loads(builds[0][2]).items())
-        page.add(
-            f"Built {builds[0][0]:%Y-%m-%d %H:%M} UTC with {versions}.\n{_staleness(database, settings)}"
-        )
+        page.add(f"Built {builds[0][0]:%Y-%m-%d %H:%M} UTC with {versions}.\n{_staleness(database, settings)}")
     else:
         page.add("Not built yet: every derived table is stale. Run `etl build`.")
 
@@ -31,11 +29,7 @@ def status(database: Database, *, all_settings: bool) -> Page:
         for key, value in settings.items()
         if all_settings or value != defaults.get(key)
     ]
-    page.add(
-        Table(["setting", "value", ""], rows, "Settings")
-        if rows
-        else "Default settings; --settings lists them."
-    )
+    page.add(Table(["setting", "value", ""], rows, "Settings") if rows else "Default settings; --settings lists them.")
     return page
 
 

@@ -44,14 +44,10 @@ def corpus_figures(database: Database) -> Table:
 
 def filter_funnel(database: Database) -> Table:
     counts = dict(
-        database.rows(
-            "SELECT fate, sum(n_mentions) FROM filter_counts WHERE category <> 'drug' GROUP BY fate"
-        )
+        database.rows("SELECT fate, sum(n_mentions) FROM filter_counts WHERE category <> 'drug' GROUP BY fate")
     )
     rows = [("found", sum(counts.values())), *((label, counts.get(fate, 0)) for fate, label in FATES.items())]
-    return Table(
-        ["", "mentions"], rows, "Disease and symptom mentions, each under the first filter that removed it"
-    )
+    return Table(["", "mentions"], rows, "Disease and symptom mentions, each under the first filter that removed it")
 
 
 def summary(database: Database) -> Page:

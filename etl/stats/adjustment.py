@@ -42,9 +42,7 @@ class _Model(NamedTuple):
     shared: np.ndarray  # scratch, per cause
 
 
-def adjust_causes(
-    patterns: pa.ListArray, causes: pa.ListArray, n_object: pa.Array, n_cases: pa.Array
-) -> pa.Array:
+def adjust_causes(patterns: pa.ListArray, causes: pa.ListArray, n_object: pa.Array, n_cases: pa.Array) -> pa.Array:
     """Per object, a list of cause_number, adjusted_share, evidence and rival_number (null if none explains it)."""
     pattern_rows, pattern_bounds = _unpacked(patterns)
     cause_rows, cause_bounds = _unpacked(causes)
@@ -53,9 +51,7 @@ def adjust_causes(
     numbers = np.arange(len(cause_rows)) - np.repeat(cause_bounds[:-1], np.diff(cause_bounds))
     for row, (n_with, n_all) in enumerate(zip(n_object.to_pylist(), n_cases.to_pylist(), strict=True)):
         own = slice(cause_bounds[row], cause_bounds[row + 1])
-        model = _model(
-            pattern_rows[pattern_bounds[row] : pattern_bounds[row + 1]], cause_rows[own], n_with, n_all
-        )
+        model = _model(pattern_rows[pattern_bounds[row] : pattern_bounds[row + 1]], cause_rows[own], n_with, n_all)
         _fit(model, rivals[own])
         rates[own], evidence[own] = model.rates[1:], model.evidence[1:]
     adjusted = pa.StructArray.from_arrays(
@@ -197,16 +193,12 @@ def _drop_if_weak(model: _Model, cause: int) -> None:
     model.shared[:] = 0
     for pattern in model.patterns[model.cause_starts[cause] : model.cause_starts[cause + 1]]:
         chance = -math.expm1(-model.totals[pattern])
-        loss += model.n_with[pattern] * math.log(
-            chance / -math.expm1(-max(model.totals[pattern] - rate, 1e-9))
-        )
+        loss += model.n_with[pattern] * math.log(chance / -math.expm1(-max(model.totals[pattern] - rate, 1e-9)))
         for other in model.causes[model.pattern_starts[pattern] : model.pattern_starts[pattern + 1]]:
             model.shared[other] += model.n_with[pattern] * (1 - chance) / chance**2
     companion, overlap = 0, 0.0
     for other in range(len(model.rates)):
-        squared_correlation = model.shared[other] ** 2 / (
-            model.shared[cause] * model.curvatures[other] + 1e-12
-        )
+        squared_correlation = model.shared[other] ** 2 / (model.shared[cause] * model.curvatures[other] + 1e-12)
         if other != cause and model.rates[other] > 0 and squared_correlation > overlap:
             companion, overlap = other, min(squared_correlation, 1.0)
     model.evidence[cause] = max(2 * loss * (1 - overlap), 0.0)

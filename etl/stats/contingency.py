@@ -39,7 +39,7 @@ def fisher_p(*counts: pa.Array) -> pa.Array:
 
 def q_values(p_values: pa.ListArray, n_tests: pa.Array) -> pa.Array:
     """Benjamini and Hochberg's correction of each list. Tests that are not in the list count as p = 1."""
-    corrected = []
+    corrected: list[np.ndarray | None] = []
     for listed, total in zip(p_values, n_tests.to_pylist(), strict=True):
         if not listed.is_valid or total is None:
             corrected.append(None)
@@ -67,11 +67,7 @@ def _with_nulls(values: np.ndarray) -> pa.Array:
 
 def _chi_square(both: np.ndarray, subject: np.ndarray, other: np.ndarray, total: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
-        return (
-            total
-            * (both * total - subject * other) ** 2
-            / (subject * other * (total - subject) * (total - other))
-        )
+        return total * (both * total - subject * other) ** 2 / (subject * other * (total - subject) * (total - other))
 
 
 def _area_below(p: np.ndarray) -> np.ndarray:
@@ -96,9 +92,7 @@ def _upper_tails(
             continue
         is_upper = both * total > subject * other
         k = both if is_upper else both - 1
-        term = math.exp(
-            _log_choose(subject, k) + _log_choose(total - subject, other - k) - _log_choose(total, other)
-        )
+        term = math.exp(_log_choose(subject, k) + _log_choose(total - subject, other - k) - _log_choose(total, other))
         tail = 0.0
         while term > tail * 1e-17:
             tail += term

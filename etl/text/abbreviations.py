@@ -45,9 +45,7 @@ class AbbreviationFinder:
     def __init__(
         self, senses: pa.Table, section_names: list[str], min_confidence: float, describer: WordDescriber
     ) -> None:
-        self._inventory, self.sense_keys, self._long_forms = compile_inventory(
-            senses, section_names, describer
-        )
+        self._inventory, self.sense_keys, self._long_forms = compile_inventory(senses, section_names, describer)
         self._min_confidence = min_confidence
         edges = np.flatnonzero(self._long_forms.tokens["word"] == EDGE)
         self._sense_lengths = np.diff(edges) - 1
@@ -190,9 +188,7 @@ def _owns_period(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
 def _is_name(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     """Whatever follows Dr or Mrs in a capital is a name or an initial."""
     title = words[tokens[at - 2 if words[tokens[at - 1].word].mark == PERIOD else at - 1].word]
-    return (
-        title.classes & TAKES_PERIOD != 0 and title.shape == TITLE and words[tokens[at].word].shape != LOWER
-    )
+    return title.classes & TAKES_PERIOD != 0 and title.shape == TITLE and words[tokens[at].word].shape != LOWER
 
 
 @kernel

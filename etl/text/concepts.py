@@ -100,11 +100,7 @@ def _learn_composites(
                 for link in range(first + 1, end - 1):
                     if words[tokens[link].word].classes & SITE_LINK:
                         site, site_last = _site_after(tables, tokens, words, stems, link + 1, ARTICLE)
-                        head = (
-                            _whole_term(tables, tokens, stems, first, link - 1)
-                            if site_last == end - 1
-                            else MISSING
-                        )
+                        head = _whole_term(tables, tokens, stems, first, link - 1) if site_last == end - 1 else MISSING
                         break
             if site != MISSING and head != MISSING:
                 put(tables.composites, pair_key(site, head // 4), value // 4)
@@ -193,9 +189,7 @@ def _find(
     shared_site, shared_from = MISSING, 0  # "chest pain or tightness"
     at = 1
     while at < len(tokens) - 1:
-        value, last = (
-            longest(tables.terms, stems, tokens, at) if can_start[tokens[at].word] else (MISSING, at)
-        )
+        value, last = longest(tables.terms, stems, tokens, at) if can_start[tokens[at].word] else (MISSING, at)
         if value == MISSING:
             if tokens[at].role == UNKNOWN_FORM:
                 count = _add(mentions, count, at, at, at, MISSING)
@@ -288,9 +282,7 @@ def _add_sites_after(
 
 
 @kernel
-def _starts_longer_term(
-    tables: _Tables, tokens: np.ndarray, stems: np.ndarray, first: int, last: int
-) -> bool:
+def _starts_longer_term(tables: _Tables, tokens: np.ndarray, stems: np.ndarray, first: int, last: int) -> bool:
     """In "pain in the chest and leg swelling" the leg belongs to the swelling."""
     for at in range(first, last + 1):  # noqa: SIM110 (numba cannot compile `any` over a generator)
         if longest(tables.terms, stems, tokens, at)[1] > last:

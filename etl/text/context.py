@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etl.kernel import kernel
+from etl.kernel import Record, kernel
 from etl.text.concepts import IN_ABSENT_TERM
 from etl.text.cues import (
     ALLERGY,
@@ -53,16 +53,14 @@ def _judge(
 
         section = tokens[span.first].section
         if PAST_HISTORY <= section <= ALLERGIES:
-            effect = (
-                FAMILY if section == FAMILY_HISTORY else HISTORICAL if section == PAST_HISTORY else ALLERGY
-            )
+            effect = FAMILY if section == FAMILY_HISTORY else HISTORICAL if section == PAST_HISTORY else ALLERGY
             _fire(cause, 1 << effect, sections[in_sections[row]].start, sections[in_sections[row]].header_end)
         _settle(cause, span.is_drug, section)
 
 
 @kernel
 def _apply_earlier_cues(
-    span: np.void,
+    span: Record,
     nearest: int,
     tokens: np.ndarray,
     hits: np.ndarray,
@@ -86,7 +84,7 @@ def _apply_earlier_cues(
 
 @kernel
 def _apply_later_cues(
-    span: np.void,
+    span: Record,
     nearest: int,
     tokens: np.ndarray,
     hits: np.ndarray,

@@ -57,9 +57,7 @@ class CueFinder:
     ) -> None:
         """A phrase of the site's replaces ours."""
         site_cues = _by_phrase(site_rows)
-        by_phrase = site_cues | {
-            phrase: cue for phrase, cue in _by_phrase(rows).items() if phrase not in site_cues
-        }
+        by_phrase = site_cues | {phrase: cue for phrase, cue in _by_phrase(rows).items() if phrase not in site_cues}
         self._cues = np.array([tuple(cue.values()) for cue in by_phrase.values()], CUE)
         phrases = pa.array([phrase.replace("#", "0") for phrase in by_phrase])
         self._table = phrase_table("plain", range(len(by_phrase)), *wordings(phrases))

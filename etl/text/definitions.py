@@ -58,9 +58,7 @@ def _find(data: np.ndarray, tokens: np.ndarray, words: np.ndarray, definitions: 
 
 
 @kernel
-def _defines(
-    data: np.ndarray, tokens: np.ndarray, words: np.ndarray, short: int, first: int, last: int
-) -> bool:
+def _defines(data: np.ndarray, tokens: np.ndarray, words: np.ndarray, short: int, first: int, last: int) -> bool:
     opening = words[tokens[first].word]
     if words[tokens[short].word].shape not in (UPPER, MIXED) or opening.shape == MARK:
         return False

@@ -41,9 +41,7 @@ def read_trees(path: Path | None = None) -> dict[str, Any]:
         trees = json.loads((path or SHIPPED_TREES).read_bytes())
         return {name: trees[name] for name in TREE_FEATURES}
     except (ValueError, KeyError, TypeError):
-        raise EtlError(
-            f"{path} holds no trees. Set abbreviations.trees_file to a file from `etl train`."
-        ) from None
+        raise EtlError(f"{path} holds no trees. Set abbreviations.trees_file to a file from `etl train`.") from None
 
 
 class Detectors:
@@ -82,18 +80,13 @@ class Detectors:
         if features["has_period"] or features["has_separator"]:
             return True
         # The paper excuses a first capital after a period. Without context, a listed word stands for that.
-        return len(word) < _SHORT and (
-            features["has_digit"] or features["has_inner_capital"] or not is_listed
-        )
+        return len(word) < _SHORT and (features["has_digit"] or features["has_inner_capital"] or not is_listed)
 
     def is_abbreviation(self, words: pa.Array, frequencies: pa.Array, detectors: pa.Array) -> pa.Array:
         """Null for a name that is not one of the four detectors."""
         rows = zip(detectors.to_pylist(), words.to_pylist(), frequencies.to_pylist(), strict=True)
         return pa.array(
-            [
-                self.accepts(*row) if row[0] in ("baseline", "rules", *self._trees) and row[1] else None
-                for row in rows
-            ],
+            [self.accepts(*row) if row[0] in ("baseline", "rules", *self._trees) and row[1] else None for row in rows],
             pa.bool_(),
         )
 

@@ -80,9 +80,7 @@ def compile_inventory(
             senses.append((math.log(row["weight"]), wordiness, 0, shape_of(row["abbreviation"]), is_word))
             compiled.append(row)
             if len(choices) > 1:
-                clues.add(
-                    len(forms), number, items(row["clues"] or ""), learned.get(key, {}).get(row["sense"], {})
-                )
+                clues.add(len(forms), number, items(row["clues"] or ""), learned.get(key, {}).get(row["sense"], {}))
         forms.append((len(senses) - len(choices), len(choices), " " in key or "&" in key))
 
     long_forms = Tokenized.of([row["sense"] for row in compiled], describer)

@@ -12,7 +12,5 @@ _MOST_PHRASES = 100_000
 def expand_pattern(pattern: str) -> list[str]:
     choices = [part.split("|") for part in re.split(r"[{}]", pattern)]
     if math.prod(map(len, choices)) > _MOST_PHRASES:
-        raise EtlError(
-            f"A cue or header stands for more than {_MOST_PHRASES:,} phrases. Give it fewer choices."
-        )
+        raise EtlError(f"A cue or header stands for more than {_MOST_PHRASES:,} phrases. Give it fewer choices.")
     return ["".join(parts) for parts in itertools.product(*choices)]

@@ -76,9 +76,7 @@ class NoteReader:
 
         known = stems_of(knowledge.terms["term"]) | stems_of(knowledge.senses["sense"])
         speller = Speller(
-            stems_of(
-                knowledge.terms.filter(pc.less_equal(knowledge.terms["source_rank"], _CORE_RANK))["term"]
-            )
+            stems_of(knowledge.terms.filter(pc.less_equal(knowledge.terms["source_rank"], _CORE_RANK))["term"])
         )
         self._describer = WordDescriber(known.__contains__, speller.corrected, forms, is_candidate)
 
@@ -150,9 +148,7 @@ class NoteReader:
         abbreviations = self._abbreviations.find(notes, definitions)
         expanded = self._abbreviations.expand(notes, abbreviations, definitions)
         mentions = self._concepts.find(expanded)
-        return _Analysis(
-            notes, sections, definitions, abbreviations, expanded, mentions, *self._cues.find(expanded)
-        )
+        return _Analysis(notes, sections, definitions, abbreviations, expanded, mentions, *self._cues.find(expanded))
 
     def _wordings(self, phrases: pa.Array) -> tuple[Tokenized, Tokenized]:
         """Phrases as written, and as they would reach the matcher in a note: `GI bleed` with GI expanded."""
@@ -192,9 +188,5 @@ def _nullable(numbers: np.ndarray, keys: np.ndarray | None = None) -> pa.Array:
 
 def _definition_texts(analysis: _Analysis) -> pa.Array:
     tokens, definitions = analysis.notes.tokens, analysis.definitions
-    texts = analysis.notes.text.slices(
-        tokens["start"][definitions["first"]], tokens["end"][definitions["last"]]
-    )
-    return pc.replace_substring_regex(texts, r"\s+", " ").take(
-        _nullable(analysis.abbreviations["definition"])
-    )
+    texts = analysis.notes.text.slices(tokens["start"][definitions["first"]], tokens["end"][definitions["last"]])
+    return pc.replace_substring_regex(texts, r"\s+", " ").take(_nullable(analysis.abbreviations["definition"]))

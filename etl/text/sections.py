@@ -93,9 +93,9 @@ def _starts_line(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
         before = words[tokens[back - 1].word]
         if before.mark == COMMA and tokens[back].gap == JOINED:
             return True
-        if not (before.classes & BULLET or is_list_marker(tokens, words, back - 1)):
-            if back < 2 or not is_list_marker(tokens, words, back - 2) or before.shape != MARK:
-                return False
+        ends_marker = back >= 2 and before.shape == MARK and is_list_marker(tokens, words, back - 2)
+        if not (ends_marker or is_list_marker(tokens, words, back - 1)):
+            return False
     return False
 
 

@@ -6,7 +6,7 @@ competes as one more sense, so the same sum decides whether `us` is an abbreviat
 
 import numpy as np
 
-from etl.kernel import kernel
+from etl.kernel import Record, kernel
 from etl.text.inventory import AFTER, BEFORE, IN_SECTION, NEARBY, Inventory, clue_key
 from etl.text.phrases import MISSING, get
 from etl.text.tokens import EDGE, NEW_LINE
@@ -78,7 +78,7 @@ def choose_sense(
 
 
 @kernel
-def _casing(sense: np.void, word: np.void, is_shouted: bool) -> float:
+def _casing(sense: Record, word: Record, is_shouted: bool) -> float:
     if sense.is_word and word.classes & DOTTED:
         return _WORD_WITH_PERIODS
     if word.shape > MIXED or sense.shape > MIXED:

@@ -19,9 +19,7 @@ class Site:
     @cached_property
     def reader(self) -> NoteReader:
         detector = self.knowledge.detector
-        return NoteReader(
-            self.knowledge, None if detector == "context" else partial(self.detectors.accepts, detector)
-        )
+        return NoteReader(self.knowledge, None if detector == "context" else partial(self.detectors.accepts, detector))
 
     @cached_property
     def detectors(self) -> Detectors:

@@ -10,9 +10,7 @@ from etl.model_files import english_counts
 
 # Plain letters and marks for those that Unicode does not decompose.
 _FOLDED = str.maketrans({"’": "'", "‐": "-", "‑": "-", "–": "-", "—": "-", "−": "-", "æ": "e", "œ": "e"})
-_BRITISH = re.compile(
-    r"[ao]e(?=[a-rt-z]|s[a-z])|(?<=...)ou(?=r)|(?<=leu)c|(?<=sul)ph|(?<=...i)s(?=ed|ation|ing)"
-)
+_BRITISH = re.compile(r"[ao]e(?=[a-rt-z]|s[a-z])|(?<=...)ou(?=r)|(?<=leu)c|(?<=sul)ph|(?<=...i)s(?=ed|ation|ing)")
 _AMERICAN = {"ae": "e", "oe": "e", "ou": "o", "c": "k", "ph": "f", "s": "z"}
 _FUNCTION_WORDS = frozenset({"a", "an", "and", "of", "the", "to", "or"})
 

@@ -62,9 +62,7 @@ class Text(NamedTuple):
         content = np.empty(offsets[-1], np.uint8)
         _copy_slices(self.data, starts, offsets, content)
         present = np.packbits(lengths > 0, bitorder="little")
-        return pa.Array.from_buffers(
-            pa.string(), len(starts), [*map(pa.py_buffer, (present, offsets, content))]
-        )
+        return pa.Array.from_buffers(pa.string(), len(starts), [*map(pa.py_buffer, (present, offsets, content))])
 
 
 def tokenize(text: Text) -> tuple[np.ndarray, list[str]]:
@@ -94,7 +92,7 @@ def _tokenize(
     _put(tokens, 0, 0, 0, EDGE, BLANK_LINE)
     n_tokens, n_words = 1, 1
     for note in range(len(offsets) - 1):
-        at, limit = np.int64(offsets[note]), np.int64(offsets[note + 1])
+        at, limit = offsets[note] + 0, offsets[note + 1] + 0  # adding widens them to 64 bits
         gap = BLANK_LINE
         while at < limit:
             kind, width = _character(data, at)

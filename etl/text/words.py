@@ -94,9 +94,7 @@ class WordDescriber:
             key = self._singular_key(word, key)
         root_hash = word_hash(root)
         plain_hash = word_hash("#") if shape == NUMBER or classes & NUMBER_WORD else root_hash
-        mark = (
-            ord(root or word) if shape == MARK and len(root or word) == 1 and (root or word).isascii() else 0
-        )
+        mark = ord(root or word) if shape == MARK and len(root or word) == 1 and (root or word).isascii() else 0
         return _PACK(0 if classes & ARTICLE else root_hash, plain_hash, word_hash(key), classes, shape, mark)
 
     def _singular_key(self, word: str, key: str) -> str:
