@@ -4,7 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 _FEWEST_POINTS = 3
-_TOLERANCE = 0.05
+_TOLERANCE = 0.1
+# Where chance pairs are too rare to be seen twice, the points hold no line of them, and the rule would cut
+# through real pairs. A table further from independence than half of all tables is past any such line.
+_HIGHEST = 0.5
 
 
 def volume_cutoff(epsilons: pa.ListArray) -> pa.Array:
@@ -28,4 +31,5 @@ def _cutoff(epsilons: np.ndarray) -> float:
     r_squared = np.cumsum(x * ranks) ** 2 / np.maximum(np.cumsum(x * x) * np.cumsum(ranks * ranks), 1e-300)
     shortest = max(2, (len(x) + 1) // 2)
     adjusted = 1 - (1 - r_squared[shortest - 1 :]) * ranks[shortest - 1 :] / (ranks[shortest - 1 :] - 1)
-    return float(x[shortest - 1 + np.flatnonzero(adjusted >= adjusted.max() - _TOLERANCE)[-1]])
+    last_on_line = shortest - 1 + np.flatnonzero(adjusted >= adjusted.max() - _TOLERANCE)[-1]
+    return min(float(x[last_on_line]), _HIGHEST)

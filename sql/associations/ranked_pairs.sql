@@ -31,7 +31,8 @@ named AS (
         evidence,
         n_both / n_subject AS share,
         patient_weight / n_subject_patients AS patient_share,
-        (n_object - n_both) / greatest(n_cases - n_subject, 1) AS share_elsewhere
+        (n_object - n_both) / greatest(n_cases - n_subject, 1) AS share_elsewhere,
+        greatest(share / ((n_object - n_both + 0.5) / (n_cases - n_subject + 0.5)), 1) AS lift
     FROM pair_statistics AS pairs
     LEFT JOIN links USING (relation, group_name, subject_key, object_key)
     JOIN all_concepts AS subjects ON subjects.concept_key = subject_key
@@ -63,12 +64,17 @@ scored AS (
         {%- if selection == 'volume' %}
         CASE WHEN is_positive THEN epsilon END AS score
         {%- else %}
-        -- How many of the subject's patients have the object beyond chance, as a share. Doubt about a small
-        -- count is taken off first, and an object that is common everywhere or explained otherwise weighs less.
         CASE WHEN is_positive THEN
-            (patient_weight * patient_weight / (patient_weight + 2) / n_subject_patients)
-            * (1 - share_elsewhere / share)
-            * CASE link WHEN 'indirect' THEN 0.5 ELSE 1 END
+            round(
+                -- The share of the subject's patients with the object, less what a fluke or two could give,
+                greatest(patient_weight - 1.5, patient_weight / 4) / n_subject_patients
+                -- counting only the part that is beyond chance,
+                * (1 - 1 / lift)
+                -- with a bonus for an object that is rare elsewhere, once enough patients show it.
+                * (1 + 0.2 * ln(lift) * pow(least(patient_weight / 8, 1), 2))
+                * CASE link WHEN 'indirect' THEN 0.8 ELSE 1 END,
+                6
+            )
         END AS score
         {%- endif %}
     FROM named
