@@ -197,7 +197,8 @@ def _drop_if_weak(model: _Model, cause: int) -> None:
         for other in model.causes[model.pattern_starts[pattern] : model.pattern_starts[pattern + 1]]:
             model.shared[other] += model.n_with[pattern] * (1 - chance) / chance**2
     companion, overlap = 0, 0.0
-    for other in range(len(model.rates)):
+    # The leak can take over nothing if the object never comes without a candidate.
+    for other in range(0 if model.n_with[-1] > 0 else 1, len(model.rates)):
         squared_correlation = model.shared[other] ** 2 / (model.shared[cause] * model.curvatures[other] + 1e-12)
         if other != cause and model.rates[other] > 0 and squared_correlation > overlap:
             companion, overlap = other, min(squared_correlation, 1.0)
