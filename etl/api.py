@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 StrPath = str | os.PathLike[str]
 
 DEFAULT_PATH = Path("warehouse/clinical.duckdb")
+DEMO_PATH = Path("warehouse/demo.duckdb")
 
 # Each kind of input, and the module of etl.load that has its load_<kind> function.
 _LOADERS = {
@@ -68,6 +69,13 @@ class Warehouse:
         self.load("notes", *paths, **options)
         self.build()
         return self.summary()
+
+    @classmethod
+    def demo(cls, path: StrPath = DEMO_PATH, settings: Mapping[str, Any] | None = None) -> Page:
+        """The main job on synthetic notes, in a warehouse of its own. Refuses one that holds other data."""
+        from etl.demo import run_demo
+
+        return run_demo(cls(path or DEMO_PATH, settings))
 
     def load(self, kind: str, *paths: StrPath, **options: Any) -> list[Load]:
         """Loads all the paths or none. The options are those of `etl load KIND`, as keywords."""
