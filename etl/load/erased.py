@@ -27,9 +27,7 @@ class Erased:
         note_ids = rows["note_id"].to_pylist()
         has_patients = "patient_id" in rows.schema.names
         patient_ids = rows["patient_id"].to_pylist() if has_patients else [None] * len(rows)
-        kept = rows.filter(
-            pa.array([not self.has(*ids) for ids in zip(note_ids, patient_ids, strict=True)], "bool")
-        )
+        kept = rows.filter(pa.array([not self.has(*ids) for ids in zip(note_ids, patient_ids, strict=True)], "bool"))
         self.n_left_out += len(rows) - len(kept)
         return kept
 

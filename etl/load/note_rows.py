@@ -11,6 +11,7 @@ import xxhash
 
 from etl.load.erased import Erased
 from etl.load.ledger import Load
+from etl.progress import Progress
 from etl.readers.bad_rows import BadRows
 from etl.readers.dates import DateReader
 from etl.readers.notes import MAX_NOTE_MB, TOO_LONG, NoteSource
@@ -58,7 +59,9 @@ class NoteRows:
         self._left_out: Counter[str] = Counter()
 
     def batches(self) -> Iterator[pa.RecordBatch]:
+        progress = Progress(f"Loading {self._load.path.name}", self._source.plain_size())
         for batch in self._source.batches(self._load.bad_rows):
+            progress.advance(batch["text"].nbytes)
             rows = self._erased.leave_out(self._as_notes(self._usable(batch)))
             if len(rows):
                 yield rows
@@ -86,9 +89,7 @@ class NoteRows:
         note_ids = _tidy(batch["note_id"])
         if note_ids.null_count:
             rows = zip(note_ids.to_pylist(), texts, *(column.to_pylist() for column in details), strict=True)
-            note_ids = pa.array(
-                [given or self._make_id(text, rest) for given, text, *rest in rows], pa.string()
-            )
+            note_ids = pa.array([given or self._make_id(text, rest) for given, text, *rest in rows], pa.string())
         columns = [
             pc.binary_join_element_wise(self._id_prefix, note_ids, ""),
             *details,
@@ -125,7 +126,10 @@ def _without(batch: pa.RecordBatch, which: pa.Array) -> pa.RecordBatch:
 
 
 def _tidy(cells: pa.Array) -> pa.Array:
-    trimmed = pc.utf8_trim_whitespace(cells)
+    if cells.null_count == len(cells):
+        return cells
+    plain = pc.replace_substring(pc.replace_substring(cells, "\xa0", " "), "\0", "")
+    trimmed = pc.utf8_trim_whitespace(plain)
     return pc.if_else(pc.is_in(trimmed, _MISSING), None, trimmed)
 
 

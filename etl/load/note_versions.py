@@ -9,9 +9,7 @@ from etl.load.ledger import Load
 from etl.load.note_rows import DETAILS, MADE_UP_ID
 
 _KEEP_BOTH = "If this is another export, pass --id-prefix to keep both."
-_OTHER_DETAILS = " OR ".join(
-    f"new.{name} IS NOT NULL AND new.{name} IS DISTINCT FROM old.{name}" for name in DETAILS
-)
+_OTHER_DETAILS = " OR ".join(f"new.{name} IS NOT NULL AND new.{name} IS DISTINCT FROM old.{name}" for name in DETAILS)
 
 
 def drop_repeats(database: Database, load: Load, first_key: int) -> None:
@@ -103,9 +101,7 @@ def _refuse_clashes(database: Database, load: Load, first_key: int, replace: boo
                 name = database.value("SELECT note_id FROM notes WHERE note_key = ?", [key])
                 place = f"{load.path}, file {name}"
             others = f", as are {count - 1:,} more" if count > 1 else ""
-            raise EtlError(
-                f"{place}: its note id is already loaded {clash} (load {old_load_id}){others}. {remedy}"
-            )
+            raise EtlError(f"{place}: its note id is already loaded {clash} (load {old_load_id}){others}. {remedy}")
 
 
 def _set_aside(database: Database) -> None:

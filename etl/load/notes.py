@@ -73,9 +73,7 @@ def load_notes(
         # The name is the id, so the same text under another name is another note.
         "name": path.name if source.format == "txt" and path.is_file() else None,
     }
-    return record_load(
-        database, "notes", path, options, fill, skip_bad_rows=skip_bad_rows, is_outdated=is_outdated
-    )
+    return record_load(database, "notes", path, options, fill, skip_bad_rows=skip_bad_rows, is_outdated=is_outdated)
 
 
 def _insert(database: Database, batches: Iterator[pa.RecordBatch]) -> None:

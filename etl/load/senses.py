@@ -21,9 +21,7 @@ def load_adam(
     """Loads ADAM's `adam_database` file."""
     format = sense_format(path, encoding, format)
     if format != "adam":
-        raise EtlError(
-            f"{path} is not laid out as ADAM is. Load other inventories with `etl load abbreviations`."
-        )
+        raise EtlError(f"{path} is not laid out as ADAM is. Load other inventories with `etl load abbreviations`.")
     return _load(database, "adam", path, format, "adam", encoding, skip_bad_rows)
 
 
@@ -51,9 +49,7 @@ def _load(
         if n_unanswered := len(listed) - len(senses):
             load.remarks.append(f"{n_unanswered:,} abbreviations have no answer yet")
         if format == "review" and (kept := _earlier_answers(database, path, listed)):
-            load.remarks.append(
-                f"{len(kept):,} earlier answers kept, for abbreviations that it no longer lists"
-            )
+            load.remarks.append(f"{len(kept):,} earlier answers kept, for abbreviations that it no longer lists")
             senses += kept
         # Rows that differ only in columns that are not read, such as Meta-Inventory's source, are one.
         senses = list(dict.fromkeys(senses))

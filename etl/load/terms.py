@@ -48,9 +48,7 @@ def load_terms(
             terms[row["concept_id"]][row["term"]] = None
         load.n_rows = sum(map(len, terms.values()))
         if concepts:
-            rows = [
-                _as_row(load, concept, list(terms[concept_id])) for concept_id, concept in concepts.items()
-            ]
+            rows = [_as_row(load, concept, list(terms[concept_id])) for concept_id, concept in concepts.items()]
             database.insert("loaded_concepts", pa.Table.from_pylist(rows))
 
     options = {"format": format, "encoding": encoding}

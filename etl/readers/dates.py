@@ -24,9 +24,7 @@ _EXCEL_DAY_ZERO = date(1899, 12, 30)
 class DateReader:
     """Reads one column. `whole_column` is called only to settle whether 01/02/2024 has the day first."""
 
-    def __init__(
-        self, path: Path, date_format: str | None, whole_column: Callable[[], Iterable[pa.Array]]
-    ) -> None:
+    def __init__(self, path: Path, date_format: str | None, whole_column: Callable[[], Iterable[pa.Array]]) -> None:
         if date_format and date_format != "excel" and not re.search("%[Yy]", date_format):
             raise EtlError("--date-format takes a pattern with a year, such as %d/%m/%Y, or the word excel.")
         self._path = path
@@ -40,7 +38,7 @@ class DateReader:
         """What to say of a cell that gave no date."""
         if self._format:
             return f"its date does not fit --date-format {self._format}"
-        return "its date is not one that can be read (--date-format names a spelling, such as %d/%m/%Y)"
+        return "its date cannot be read (--date-format takes a spelling such as %d/%m/%Y, or excel for day numbers)"
 
     def read(self, cells: pa.Array, row_numbers: pa.Array) -> pa.Array:
         """Null where a cell is empty or no date."""

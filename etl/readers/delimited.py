@@ -38,9 +38,7 @@ class Layout:
     @property
     def is_quoted(self) -> bool:
         """OMOP's vocabulary files from Athena are not, and their names can begin with a quote."""
-        return not (
-            self.delimiter == "\t" and {"conceptname", "vocabularyid"} <= set(map(folded, self.header))
-        )
+        return not (self.delimiter == "\t" and {"conceptname", "vocabularyid"} <= set(map(folded, self.header)))
 
 
 def find_layout(path: Path, encoding: str, wanted: Wanted) -> Layout:
@@ -85,9 +83,7 @@ class _Parser:
         self._is_quoted = layout.is_quoted
         self._positions = wanted.positions(path, layout.header)
         self._width = len(layout.header)
-        self._n_named = max(
-            (index + 1 for index, name in enumerate(layout.header) if name.strip()), default=0
-        )
+        self._n_named = max((index + 1 for index, name in enumerate(layout.header) if name.strip()), default=0)
         self.next_row = layout.header_row + 1
 
     def parse(self, data: bytes, is_last: bool) -> tuple[pa.RecordBatch, int]:
@@ -179,9 +175,7 @@ class _Parser:
         )
         n_lines = 1 if are_rows else end - start
         extent = f" (taken to be {n_lines:,} lines long)" if n_lines > 1 else ""
-        problem = (
-            f"the row{extent} has a quote that is never closed, or one inside a cell that is not doubled"
-        )
+        problem = f"the row{extent} has a quote that is never closed, or one inside a cell that is not doubled"
         self._bad_rows.report(self._path, self.next_row, problem)
         return [], n_lines
 

@@ -49,6 +49,8 @@ class Wanted:
 
     def positions(self, path: Path, header: Sequence[str]) -> dict[str, int]:
         """Where each column is. Refuses a header that lacks a needed one or has one twice."""
+        if not any(header):
+            raise EtlError(f"{path} is empty, or no row of it can be read. Check the export.")
         found = self.matches(header)
         for column in self.columns:
             if column not in found and (choice := self.chosen.get(column)):
@@ -65,11 +67,7 @@ class Wanted:
     def describe(self, header: Sequence[str]) -> str:
         """Lists the header's names, unless the row may be data: a file may lack a header."""
         names = [name.strip() for name in header if name.strip()]
-        if not names:
-            return "It is empty."
-        are_short = all(
-            re.fullmatch(r"[^\W\d][\w()#/-]{0,40}( [\w()#/-]{1,20}){0,2}", name) for name in names
-        )
+        are_short = all(re.fullmatch(r"[^\W\d][\w()#/-]{0,40}( [\w()#/-]{1,20}){0,2}", name) for name in names)
         are_single_words = len(names) > 1 and not any(" " in name for name in names)
         if are_short and (are_single_words or self.matches(header)):
             return f"Its columns are: {', '.join(names)}."
@@ -95,9 +93,7 @@ class Wanted:
         arrays = [*(cells.get(column, absent) for column in self.columns), row_numbers]
         return pa.record_batch(arrays, schema=self.schema)
 
-    def batch_of_rows(
-        self, rows: Sequence[tuple[int, Sequence[str]]], positions: Mapping[str, int]
-    ) -> pa.RecordBatch:
+    def batch_of_rows(self, rows: Sequence[tuple[int, Sequence[str]]], positions: Mapping[str, int]) -> pa.RecordBatch:
         cells = {
             column: pa.array([row[index] or None for _, row in rows], pa.string())
             for column, index in positions.items()

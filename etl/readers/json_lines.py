@@ -62,9 +62,7 @@ def batches_of(
     yield pa.RecordBatch.from_pylist(gathered, schema)
 
 
-def _wanted_cells(
-    path: Path, encoding: str, wanted: Wanted, bad_rows: BadRows
-) -> Iterator[tuple[int, dict[str, str]]]:
+def _wanted_cells(path: Path, encoding: str, wanted: Wanted, bad_rows: BadRows) -> Iterator[tuple[int, dict[str, str]]]:
     keys: list[str] = []
     key_of: dict[str, str] = {}
     for number, record in read_objects(path, encoding, bad_rows):

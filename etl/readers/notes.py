@@ -115,9 +115,7 @@ class NoteSource:
         if self.format == "txt":
             return batches_of(self.path, self._text_files(bad_rows), _SCHEMA, bad_rows)
         if self.format == "fhir":
-            return batches_of(
-                self.path, read_documents(self.path, self.encoding, bad_rows), _SCHEMA, bad_rows
-            )
+            return batches_of(self.path, read_documents(self.path, self.encoding, bad_rows), _SCHEMA, bad_rows)
         # A header such as `id` that the user gave another meaning is not the note's id as well.
         taken = set(map(folded, self.chosen.values()))
         columns = {**COLUMNS, "note_id": [name for name in COLUMNS["note_id"] if folded(name) not in taken]}
@@ -132,16 +130,17 @@ class NoteSource:
             chosen=self.chosen,
         )
 
+    def plain_size(self) -> int:
+        """About how many bytes of text there are; 0 where the file's size does not tell."""
+        is_plain = self.format in ("csv", "tsv", "jsonl") and self.path.suffix.lower() != ".gz"
+        return self.path.stat().st_size if is_plain else 0
+
     def _check_text_column(self) -> None:
         if self.chosen.get("text"):
             return
-        header = header_names(
-            self.path, COLUMNS, encoding=self.encoding, format=self.format, chosen=self.chosen
-        )
-        if not any(header):
-            raise EtlError(f"{self.path} is empty, or no row of it can be read. Check the export.")
-        if "text" in map(folded, header):
-            return
+        header = header_names(self.path, COLUMNS, encoding=self.encoding, format=self.format, chosen=self.chosen)
+        if "text" in map(folded, header) or not any(header):
+            return  # an empty file is the table reader's to refuse
         usual = set(map(folded, COLUMNS["text"])) - set(map(folded, self.chosen.values()))
         candidates = [name for name in header if folded(name) in usual]
         if not candidates:
@@ -157,9 +156,7 @@ class NoteSource:
 
     def _text_files(self, bad_rows: BadRows) -> Iterator[tuple[int, dict[str, str]]]:
         is_folder = self.path.is_dir()
-        files = (
-            [file for file in visible_files(self.path) if is_text_file(file)] if is_folder else [self.path]
-        )
+        files = [file for file in visible_files(self.path) if is_text_file(file)] if is_folder else [self.path]
         if not files:
             raise EtlError(f"{self.path} holds no .txt files. To load tables in it, name those files.")
         for number, file in enumerate(files, start=1):
@@ -181,9 +178,7 @@ def recognise_notes(path: Path, format: str | None, encoding: str, chosen: Mappi
         format = table_format(path, encoding)
     format = format or _recognised_format(path, encoding, chosen)
     if chosen and format in ("txt", "fhir"):
-        raise EtlError(
-            f"{path} is read as {format}, which has no columns to choose. Leave those options out."
-        )
+        raise EtlError(f"{path} is read as {format}, which has no columns to choose. Leave those options out.")
     return NoteSource(path, format, encoding, chosen)
 
 
@@ -202,9 +197,7 @@ def _recognised_format(path: Path, encoding: str, chosen: Mapping[str, str]) -> 
 
 def visible_files(folder: Path) -> list[Path]:
     files = (file for file in folder.rglob("*") if file.is_file())
-    return sorted(
-        file for file in files if not any(part[0] == "." for part in file.relative_to(folder).parts)
-    )
+    return sorted(file for file in files if not any(part[0] == "." for part in file.relative_to(folder).parts))
 
 
 def is_text_file(path: Path) -> bool:

@@ -47,9 +47,7 @@ def read_senses(path: Path, format: str, encoding: str, bad_rows: BadRows) -> It
     if format == "adam":
         return _read_adam(path, encoding, bad_rows)
     if format in ("lrabr", "list"):
-        pattern, shape = (
-            (_LRABR_ROW, "LRABR's five fields") if format == "lrabr" else (_LIST_ROW, "`X = sense`")
-        )
+        pattern, shape = (_LRABR_ROW, "LRABR's five fields") if format == "lrabr" else (_LIST_ROW, "`X = sense`")
         return (Sense(row[1], row[2]) for row in _matching_lines(path, encoding, pattern, shape, bad_rows))
     return _read_table(path, format, encoding, bad_rows)
 
@@ -59,9 +57,7 @@ def _line_format(path: Path, encoding: str) -> str | None:
         return None
     lines = [line for _, line in islice(_data_lines(path, encoding), 20)]
     # A table's header fits none of these, but its rows may hold an equals sign.
-    if {"abbreviation", "sense"} <= Wanted(_COLUMNS).matches(
-        header_names(path, _COLUMNS, encoding=encoding)
-    ).keys():
+    if {"abbreviation", "sense"} <= Wanted(_COLUMNS).matches(header_names(path, _COLUMNS, encoding=encoding)).keys():
         return None
     for format, pattern in (("adam", _ADAM_ROW), ("lrabr", _LRABR_ROW), ("list", _LIST_ROW)):
         if 2 * sum(bool(pattern.fullmatch(line)) for line in lines) >= max(len(lines), 1):
@@ -123,7 +119,7 @@ def _unguarded(cell: str) -> str:
 
 
 def _frequency(cell: str) -> float | None:
-    if not cell:
+    if cell.lower() in ("", "na", "n/a", "nan", "null"):
         return None
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
         raise ValueError("a thousands separator or a decimal comma")

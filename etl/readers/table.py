@@ -1,5 +1,6 @@
 """The one reader of tables as people save them: CSV and its kin, JSON Lines, Parquet and Excel."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -63,7 +64,12 @@ def read_rows(
     """`read_table` for small tables: each row's number and its trimmed cells, "" where empty or absent."""
     for batch in read_table(path, columns, required, bad_rows=bad_rows, encoding=encoding, format=format):
         for row in batch.to_pylist():
-            yield row["row_number"], {column: (row[column] or "").strip() for column in columns}
+            yield row["row_number"], {column: _tidy(row[column] or "") for column in columns}
+
+
+def _tidy(cell: str) -> str:
+    """Pasting brings no-break spaces and split accents, and fixed-width exports pad with NUL."""
+    return unicodedata.normalize("NFC", cell.replace("\xa0", " ").replace("\0", "")).strip()
 
 
 def header_names(
@@ -106,6 +112,4 @@ def table_format(path: Path, encoding: str, format: str | None = None) -> str:
 
 def check_format(format: str | None, known: Sequence[str]) -> None:
     if format and format not in known:
-        raise EtlError(
-            f"There is no format named {format!r} here. Pass --format with one of: {', '.join(known)}."
-        )
+        raise EtlError(f"There is no format named {format!r} here. Pass --format with one of: {', '.join(known)}.")

@@ -30,13 +30,10 @@ def _table_rows(path: Path, wanted: Wanted) -> Iterator[tuple[int, list[str]]]:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
             sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
     except (CalamineError, OSError):
-        raise EtlError(
-            f"{path} cannot be read as an Excel workbook. Save it again, without a password."
-        ) from None
+        raise EtlError(f"{path} cannot be read as an Excel workbook. Save it again, without a password.") from None
     headers = [
         wanted.find_header(
-            [_as_text(cell) for cell in row]
-            for row in sheet.to_python(skip_empty_area=False, nrows=ROWS_SEARCHED)
+            [_as_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False, nrows=ROWS_SEARCHED)
         )
         for sheet in sheets
     ]
@@ -45,8 +42,7 @@ def _table_rows(path: Path, wanted: Wanted) -> Iterator[tuple[int, list[str]]]:
     rivals = [sheet.name for sheet, (fit, _) in zip(sheets, headers, strict=True) if fit[0] == n_known]
     if n_known and len(rivals) > 1:
         raise EtlError(
-            f"{path} has such a table on more than one sheet ({', '.join(rivals)}). "
-            "Save each as a file of its own."
+            f"{path} has such a table on more than one sheet ({', '.join(rivals)}). Save each as a file of its own."
         )
     for number, row in enumerate(sheets[best].to_python(skip_empty_area=False), start=1):
         cells = [_as_text(cell) for cell in row]

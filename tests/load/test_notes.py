@@ -40,9 +40,7 @@ def test_usual_layouts_need_no_options(load, database, content):
 
 def test_columns_can_be_chosen_or_ignored(load, database):
     load("id,words,date\np1,Cough,soon", text_column="words", patient_column="id", date_column="")
-    assert database.rows("SELECT note_id LIKE 'note-%', patient_id, note_date FROM notes") == [
-        (True, "p1", None)
-    ]
+    assert database.rows("SELECT note_id LIKE 'note-%', patient_id, note_date FROM notes") == [(True, "p1", None)]
 
 
 @pytest.mark.parametrize("header", ["note,transcription", "words,remarks"])

@@ -37,3 +37,8 @@ def test_an_edited_file_replaces_its_earlier_load_only(load, database):
         ]
     assert load(HEADER + "first,1,A,drug,").was_already_loaded
     assert database.value("SELECT count(*) FROM loads") == 2
+
+
+def test_pasted_spaces_and_accents_are_made_plain(load, database):
+    load(HEADER + "Sjo\u0308gren\xa0syndrome\0,1,,disease,")
+    assert database.value("SELECT terms FROM loaded_concepts") == ["Sjögren syndrome"]

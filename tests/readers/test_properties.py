@@ -45,9 +45,7 @@ def test_what_a_csv_writer_wrote_is_read_back(rows, delimiter, quoting, block_si
 def test_any_csv_is_read_as_a_strict_parser_reads_it_or_reported(body, block_size):
     rows, bad_rows = read("id,text\n" + body, block_size)
     try:
-        expected = [
-            row for row in csv.reader(io.StringIO(body, newline=""), strict=True) if "".join(row).strip()
-        ]
+        expected = [row for row in csv.reader(io.StringIO(body, newline=""), strict=True) if "".join(row).strip()]
     except csv.Error:
         assert bad_rows
         return
@@ -64,9 +62,7 @@ def test_json_lines_are_read_back(rows, is_ascii):
 
 @seeded
 @given(
-    st.sampled_from(
-        [b"", b"id,text\n", b'{"text": ', b'{"resourceType": "Bundle", "entry": ', b"PAR1", b"sep=;\n"]
-    ),
+    st.sampled_from([b"", b"id,text\n", b'{"text": ', b'{"resourceType": "Bundle", "entry": ', b"PAR1", b"sep=;\n"]),
     st.binary(max_size=30) | st.text('[]{}",:1a\n', max_size=12).map(str.encode),
     st.sampled_from(["notes.csv", "notes.json", "notes.txt", "notes.csv.gz"]),
 )

@@ -144,9 +144,7 @@ def test_json_numbers_keep_their_spelling_and_keys_may_come_late(saved):
     assert rows[1]["row_number"] == 3
 
 
-@pytest.mark.parametrize(
-    "bad", ['{"text": "Secret', '"Secret"', '{"text": ["Secret"]}', '{"text": "\\ud800"}']
-)
+@pytest.mark.parametrize("bad", ['{"text": "Secret', '"Secret"', '{"text": ["Secret"]}', '{"text": "\\ud800"}'])
 def test_a_bad_json_row_is_named(saved, bad):
     with pytest.raises(EtlError, match="row 2") as error:
         read(saved('{"text": "a"}\n' + bad, "notes.jsonl"))
