@@ -166,17 +166,32 @@ class Warehouse:
         with self.open() as database:
             return status(database, all_settings=all_settings)
 
+    def train(self, labels: StrPath, *, out: StrPath, recall_weight: float = 1, encoding: str = "utf-8") -> None:
+        """Fits the decision trees dt1 and dt2 to labelled notes, for the setting abbreviations.trees_file."""
+        from etl.evaluate.training import train
+        from etl.readers.abbreviation_labels import read_labels
+
+        train(self, read_labels(Path(labels), encoding), Path(out), recall_weight)
+
+    def evaluate_abbreviations(self, labels: StrPath, *, errors: bool = False, encoding: str = "utf-8") -> Page:
+        """Scores the detectors, the expansions and the inventories against labelled notes."""
+        from etl.evaluate.abbreviations import evaluate_abbreviations
+        from etl.readers.abbreviation_labels import read_labels
+
+        return evaluate_abbreviations(self, read_labels(Path(labels), encoding), errors=errors)
+
     @contextmanager
     def _for_query(self, query: str) -> Iterator[Database]:
         from etl import functions
 
         names = functions.called_in(query)
-        with self.open(built=functions.need_site(names)) as database:
+        with self.open() as database:
             site = None
             if functions.need_site(names):
                 from etl.build.knowledge import load_site
+                from etl.evaluate.scratch import unbuilt_site
 
-                site = load_site(database)
+                site = load_site(database) if database.has_table("disease_symptoms") else unbuilt_site(self)
             for name in names:
                 functions.register(database, name, site)
             database.lock_down()

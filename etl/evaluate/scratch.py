@@ -6,9 +6,11 @@ from contextlib import contextmanager
 import pyarrow as pa
 
 from etl.api import Warehouse
+from etl.build.knowledge import load_site
 from etl.build.plan import Plan
 from etl.build.runner import Build
 from etl.database import Database, scratch_database
+from etl.text.site import Site
 
 _VOCABULARY_TABLES = ("umls_terms", "umls_types", "umls_parents", "loaded_concepts", "loaded_senses")
 
@@ -32,3 +34,9 @@ def built_from(warehouse: Warehouse, texts: Sequence[str], tables: Sequence[str]
             )
         Build(scratch, Plan(scratch)).run(tables)
         yield scratch
+
+
+def unbuilt_site(warehouse: Warehouse) -> Site:
+    """The text functions for a warehouse that need not be built, or even exist."""
+    with built_from(warehouse, [], ["reader_terms", "reader_senses"]) as scratch:
+        return load_site(scratch)
