@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from etl.database import Database
+    from etl.evaluate.reference import ReferenceScore
     from etl.load.ledger import Load
     from etl.output.page import Page, Table
 
@@ -158,6 +159,27 @@ class Warehouse:
 
         with self.open(built=True) as database:
             return explain(database, subject, object, examples)
+
+    def evaluate_sample(self, out: StrPath = "pairs_to_rate.csv", *, seed: int = 0, per_stratum: int = 3) -> Page:
+        """Writes the pairs of a few diseases from each frequency stratum, for raters."""
+        from etl.evaluate.sample import write_sample
+
+        with self.open(built=True) as database:
+            return write_sample(database, Path(out), seed=seed, per_stratum=per_stratum)
+
+    def evaluate_ratings(self, *paths: StrPath, tie_breaker: str | None = None, encoding: str = "utf-8") -> Page:
+        """Scores the selected pairs against raters' files. The first rater breaks ties unless another is named."""
+        from etl.evaluate.ratings import score_ratings
+
+        with self.open(built=True) as database:
+            return score_ratings(database, list(map(Path, paths)), tie_breaker=tie_breaker, encoding=encoding)
+
+    def evaluate_reference(self, *paths: StrPath, min_cases: int = 1, encoding: str = "utf-8") -> ReferenceScore:
+        """Scores the disease-symptom pairs against the pooled pairs of these tables."""
+        from etl.evaluate.reference import score_reference
+
+        with self.open(built=True) as database:
+            return score_reference(database, list(map(Path, paths)), min_cases=min_cases, encoding=encoding)
 
     def status(self, *, all_settings: bool = False) -> Page:
         """What is loaded, what is stale, and the settings and versions of the last build."""
