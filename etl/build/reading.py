@@ -6,7 +6,7 @@ Either way each round is committed, so an interrupted build goes on where it sto
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
@@ -42,11 +42,14 @@ _NOTES_PER_FETCH = 2048
 _BYTES_PER_BATCH = 2 << 20  # its tokens stay in the processor's cache
 _NOTES_PER_ROUND = 1 << 15
 
+# The first note_key that is still to be read, and the rows for each of READ_TABLES.
+Round = tuple[int, Sequence[pa.Table | pa.RecordBatchReader]]
+
 
 def read_new_notes(
-    database: Database, stage: Stage, fingerprint: str, knowledge: str, make_reader: Callable[[], NoteReader]
+    database: Database, stage: Stage, fingerprint: str, knowledge: str, read: Callable[[range, int], Iterable[Round]]
 ) -> None:
-    """`knowledge` is the fingerprint of all that decides how a note is read."""
+    """`knowledge` is the fingerprint of all that decides how a note is read. `read` takes keys and a count of notes."""
 
     def is_current(table: str) -> bool:
         return database.has_table(table) and database.value(f"SELECT knowledge FROM {table}") == knowledge
@@ -70,19 +73,27 @@ def read_new_notes(
     )[0]
     if n_notes:
         log.info("Reading %s notes", f"{n_notes:,}")
-        reader, progress = make_reader(), Progress("Reading notes", n_notes)
-        for start in range(first_key, last_key + 1, _NOTES_PER_ROUND):
-            end = min(start + _NOTES_PER_ROUND, last_key + 1)
-            query = f"SELECT note_key, text FROM notes WHERE note_key >= {start} AND note_key < {end}"
-            batches = database.batches(query, _NOTES_PER_FETCH)
-            readings = list(_read(reader, batches, thread_count(database.settings), progress))
+        for end, tables in read(range(first_key, last_key + 1), n_notes):
             with database.transaction():
-                for name, parts in zip(READ_TABLES, zip(*readings, strict=True), strict=False):
-                    database.insert(target(name), pa.concat_tables(parts))
+                for name, rows in zip(READ_TABLES, tables, strict=True):
+                    database.insert(target(name), rows)
                 database.execute(f"UPDATE {target(_PROGRESS)} SET next_key = {end}")
     if not appends:
         for name in TABLES:
             stage.use_staged(name, fingerprint)
+
+
+def read_in_rounds(database: Database, reader: NoteReader, keys: range, n_notes: int) -> Iterator[Round]:
+    progress = Progress("Reading notes", n_notes)
+    for start in keys[::_NOTES_PER_ROUND]:
+        end = min(start + _NOTES_PER_ROUND, keys.stop)
+        batches = database.batches(notes_between(start, end), _NOTES_PER_FETCH)
+        if readings := list(_read(reader, batches, thread_count(database.settings), progress)):
+            yield end, [pa.concat_tables(parts) for parts in zip(*readings, strict=True)]
+
+
+def notes_between(start: int, end: int) -> str:
+    return f"SELECT note_key, text FROM notes WHERE note_key >= {start} AND note_key < {end}"
 
 
 def forget_gone_notes(database: Database, stage: Stage, fingerprint: str) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import version
@@ -62,8 +62,11 @@ class Build:
             self.stage,
             self.plan.fingerprints[READ_TABLES[0]],
             knowledge.content_fingerprint(self.database),
-            lambda: self.site.reader,
+            self.read_rounds,
         )
+
+    def read_rounds(self, keys: range, n_notes: int) -> Iterator[reading.Round]:
+        return reading.read_in_rounds(self.database, self.site.reader, keys, n_notes)
 
     def build_model(self, model: Model) -> None:
         fingerprint = self.plan.fingerprints[model.name]

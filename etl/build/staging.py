@@ -18,6 +18,7 @@ class Stage:
         self._database = database
         self._models = models
         self._ready: dict[str, str] = {}  # table -> fingerprint, in build order
+        self._tables: set[str] = set()  # those of them that are no views
         rows = database.rows("SELECT table_name, fingerprint, is_staged FROM built")
         self.published = {name: fingerprint for name, fingerprint, is_staged in rows if not is_staged}
         self.staged = {name: fingerprint for name, fingerprint, is_staged in rows if is_staged}
@@ -36,6 +37,7 @@ class Stage:
 
     def use_staged(self, name: str, fingerprint: str) -> None:
         self.create_view(name, fingerprint, f"FROM {self.staging_name(name)}")
+        self._tables.add(name)
 
     def create_view(self, name: str, fingerprint: str, query: str) -> None:
         self._database.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS {query}")
@@ -55,7 +57,7 @@ class Stage:
         for name, fingerprint in self._ready.items():
             self.drop(name)
             model = self._models.get(name)
-            if model and model.is_view and name not in self.staged:
+            if model and name not in self._tables:
                 self._database.execute(f"CREATE VIEW {self.real_name(name)} AS {with_schemas(model, self._models)}")
             else:
                 self._database.execute(f"ALTER TABLE {self.staging_name(name)} RENAME TO {name}")
@@ -63,7 +65,7 @@ class Stage:
             if model and model.is_public:
                 self._comment(model)
         # What an interrupted build staged and this one had no use for.
-        for name in self.staged.keys() - self._ready.keys():
+        for name in self.staged.keys() - self._tables:
             self._database.execute(f"DROP TABLE IF EXISTS {self.staging_name(name)}")
         self._database.execute("DELETE FROM built WHERE is_staged")
 
@@ -85,7 +87,7 @@ class Stage:
     def _comment(self, model: Model) -> None:
         meanings = tomllib.loads((SQL / "columns.toml").read_text(encoding="utf-8"))
         table = self.real_name(model.name)
-        kind = "VIEW" if model.is_view and model.name not in self.staged else "TABLE"
+        kind = "TABLE" if model.name in self._tables else "VIEW"
         statements = [f"COMMENT ON {kind} {table} IS {literal(model.description)}"]
         for column in self._database.query(f"FROM {table} LIMIT 0")[0]:
             meaning = meanings.get(f"{model.name}.{column}") or meanings[column]

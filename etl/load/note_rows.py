@@ -62,9 +62,12 @@ class NoteRows:
         progress = Progress(f"Loading {self._load.path.name}", self._source.plain_size())
         for batch in self._source.batches(self._load.bad_rows):
             progress.advance(batch["text"].nbytes)
-            rows = self._erased.leave_out(self._as_notes(self._usable(batch)))
+            rows = self.notes_in(batch)
             if len(rows):
                 yield rows
+
+    def notes_in(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        return self._erased.leave_out(self._as_notes(self._usable(batch)))
 
     def remarks(self) -> list[str]:
         counts = {**self._left_out, "notes of removed patients": self._erased.n_left_out}

@@ -26,12 +26,12 @@ def read_parquet(path: Path, wanted: Wanted) -> Iterator[pa.RecordBatch]:
         names = {column: header[index] for column, index in wanted.positions(path, header).items()}
         next_row = 1
         for batch in file.iter_batches(_BATCH_ROWS, columns=sorted(set(names.values())), use_threads=False):
-            cells = {column: _as_text(path, name, batch[name]) for column, name in names.items()}
+            cells = {column: as_text(path, name, batch[name]) for column, name in names.items()}
             yield wanted.batch(cells, pa.array(next_row + np.arange(len(batch))))
             next_row += len(batch)
 
 
-def _as_text(path: Path, name: str, values: pa.Array) -> pa.Array:
+def as_text(path: Path, name: str, values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         # pandas stores whole-number ids as floats when some are missing.
         values = pc.if_else(pc.is_nan(values), None, values)
