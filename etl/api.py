@@ -181,6 +181,12 @@ class Warehouse:
         with self.open(built=True) as database:
             return score_reference(database, list(map(Path, paths)), min_cases=min_cases, encoding=encoding)
 
+    def evaluate_mentions(self, path: StrPath, *, errors: bool = False) -> Page:
+        """Scores mentions and flags against a labelled file. `errors` lists each error, with note text."""
+        from etl.evaluate.mentions import evaluate_mentions
+
+        return evaluate_mentions(self, Path(path), errors=errors)
+
     def status(self, *, all_settings: bool = False) -> Page:
         """What is loaded, what is stale, and the settings and versions of the last build."""
         from etl.output.status import status
