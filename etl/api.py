@@ -139,6 +139,13 @@ class Warehouse:
         with self.open(built=not tables) as database:
             return export(database, tables, Path(out), format=format, min_cell=min_cell, raw=raw)
 
+    def report(self, out: StrPath = "report.html", *, min_cell: int = 0, examples: bool = False) -> Path:
+        """Writes one HTML file that works offline. `examples` adds sentences, which are patient data."""
+        from etl.report.write import write_report
+
+        with self.open(built=True) as database:
+            return write_report(database, Path(out), min_cell=min_cell, examples=examples)
+
     def summary(self) -> Page:
         """The corpus in figures, and what each filter removed."""
         from etl.output.summary import summary

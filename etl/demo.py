@@ -23,6 +23,7 @@ _FILE_NAME = "synthetic_demo_notes.jsonl"
 _N_NOTES = 3000
 _ADMITTED_SHARE = 0.25
 _SAME_DISEASE_SHARE = 0.5  # of a patient's later visits
+_ODD_ONE_SHARE = 0.7  # of visits, which get a symptom or drug of any disease at all
 _NUMBERS = {"days": (2, 6), "systolic": (105, 150), "diastolic": (60, 90), "pulse": (60, 99), "breaths": (12, 20)}
 
 
@@ -136,7 +137,7 @@ class _Writer:
         if disease["companion"] and self._happens(float(disease["companion_chance"])):
             diseases.append(disease["companion"])
         symptoms = self._brought(diseases, "symptom")
-        absent_symptoms = self._others([row["name"] for row in self.planted if row["category"] == "symptom"], symptoms)
+        absent_symptoms = self._others(self._planted_names("symptom"), symptoms)
         absent_diseases = self._others([row["disease"] for row in self.diseases], diseases)
         return {
             "diseases": self._listed(diseases),
@@ -150,14 +151,19 @@ class _Writer:
         }
 
     def _brought(self, diseases: Sequence[str], category: str) -> list[str]:
-        """The planted symptoms or drugs that came up, and one or two that have nothing to do with the disease."""
+        """The planted symptoms or drugs that came up, and a few that have nothing to do with the disease."""
         names = [
             row["name"]
             for row in self.planted
             if row["disease"] in diseases and row["category"] == category and self._happens(float(row["chance"]))
         ]
         strays = self.random.sample(self.unrelated[f"stray_{category}"], self.random.randint(1, 2))
+        if self._happens(_ODD_ONE_SHARE):
+            strays.append(self.random.choice(self._planted_names(category)))
         return list(dict.fromkeys(names + strays))
+
+    def _planted_names(self, category: str) -> list[str]:
+        return [row["name"] for row in self.planted if row["category"] == category]
 
     def _others(self, names: Sequence[str], present: Sequence[str]) -> list[str]:
         return [self._worded(name) for name in self.random.sample(sorted(set(names) - set(present)), 2)]

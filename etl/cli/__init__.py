@@ -4,7 +4,8 @@ import io
 import logging
 import sys
 
-from etl.cli import abbreviations, building, demo, loading, mentions, pairs, reading  # noqa: F401 (importing them adds their commands)
+# Importing a module adds its commands.
+from etl.cli import abbreviations, building, demo, loading, mentions, pairs, reading, report  # noqa: F401
 from etl.cli.common import app
 from etl.errors import EtlError
 from etl.progress import log

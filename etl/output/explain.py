@@ -38,9 +38,9 @@ def explain(database: Database, typed_subject: str, typed_object: str, n_example
             "patients have both after the filter, one only restates the other, or no relation joins their categories."
         )
     page.add(_filtered(database, subject, other))
-    # Notes that stay on a Spark cluster leave no per-note tables here.
-    if pairs and n_examples and database.has_table("case_mentions"):
-        page.add(_examples(database, pairs[0], n_examples))
+    if pairs and n_examples:
+        lines = example_lines(database, pairs[0], n_examples)
+        page.add("\n  ".join(["Examples (patient data)", *lines]) if lines else "No note text is loaded for examples.")
     return page
 
 
@@ -79,8 +79,11 @@ def _filtered(database: Database, *concepts: Concept) -> Table:
     return Table(["", *names], [row for row in rows if any(row[1:])], "Mentions, by the filter that removed them")
 
 
-def _examples(database: Database, pair: dict[str, Any], limit: int) -> str:
+def example_lines(database: Database, pair: dict[str, Any], limit: int) -> list[str]:
     """One sentence for each of the two concepts, from a few of the cases that have both."""
+    # Notes that stay on a Spark cluster leave no per-note tables here.
+    if not database.has_table("case_mentions"):
+        return []
     rows = database.rows(
         f"""
         WITH cases AS (
@@ -111,8 +114,7 @@ def _examples(database: Database, pair: dict[str, Any], limit: int) -> str:
         """,
         [pair["subject_key"], pair["object_key"], limit],
     )
-    lines = [
-        one_line(f"  {note_id}: {_SENTENCE_END.split(before)[-1]}[{words}]{_SENTENCE_END.split(after)[0]}")
+    return [
+        one_line(f"{note_id}: {_SENTENCE_END.split(before)[-1]}[{words}]{_SENTENCE_END.split(after)[0]}")
         for note_id, before, words, after in rows
     ]
-    return "\n".join(["Examples (patient data)", *lines]) if lines else "No note text is loaded for examples."

@@ -38,8 +38,7 @@ def export(
         is_split = database.rows("FROM associations_by_group LIMIT 1")
         tables = [table for table in KNOWLEDGE_TABLES if is_split or table != "associations_by_group"]
     queries = {table: shareable(database, table, min_cell) for table in tables}
-    if has_unbuilt_loads(database):
-        log.warning("Something was loaded after the last build, and is not in these tables. Run `etl build`.")
+    warn_of_unbuilt_loads(database)
 
     out.mkdir(parents=True, exist_ok=True)
     paths = []
@@ -50,15 +49,20 @@ def export(
         elif table in ("abbreviation_senses", "concept_terms"):
             query += " ORDER BY ALL"
         paths.append(out / f"{table}.{format}")
-        with _replacing(paths[-1]) as file:
+        with replacing(paths[-1]) as file:
             _write(file, database.batches(query, _ROWS_PER_BATCH), schema, format, raw)
         if table not in WITHOUT_PATIENT_DATA:
             log.warning("%s holds patient data. Keep it where the notes may be kept.", paths[-1])
     return paths
 
 
+def warn_of_unbuilt_loads(database: Database) -> None:
+    if has_unbuilt_loads(database):
+        log.warning("Something was loaded after the last build, and is not in these tables. Run `etl build`.")
+
+
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """A failed export leaves the earlier file."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:

@@ -1,0 +1,1 @@
+"""`etl report`: the knowledge base as one HTML file."""
