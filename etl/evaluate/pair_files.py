@@ -19,7 +19,7 @@ def read_pair_rows(
     path: Path, encoding: str, required: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows that name a disease, with their numbers. The symptom may be empty."""
-    columns = _PAIR_COLUMNS | {column: [] for column in (*required, *optional)}
+    columns: dict[str, list[str]] = _PAIR_COLUMNS | {column: [] for column in (*required, *optional)}
     bad_rows = BadRows(skip=True)  # its own error would offer --skip-bad-rows, which would bend a score
     for number, row in read_rows(path, columns, [*_PAIR_COLUMNS, *required], bad_rows=bad_rows, encoding=encoding):
         if row["disease"]:

@@ -32,7 +32,7 @@ REFERENCE = """disease_id\tdisease_label\tsymptom_label
 3\tgout\tPain, Joint
 4\tZorblax's disease\tCough
 """
-# The raters ann, bob and cy. The last three rows are pairs that we missed.
+# The raters a, b and c. The last three rows are pairs that we missed.
 RATINGS = [
     (1, "pneumonia", "cough", "direct", "direct", "direct"),
     (1, "pneumonia", "fever", "direct", "direct", "none"),
@@ -92,7 +92,7 @@ def raters():
     header = ("stratum", "disease", "symptom", "rating")
     return [
         write_csv(f"{name}.csv", [header, *((*row[:3], row[column]) for row in RATINGS)])
-        for column, name in enumerate(["ann", "bob", "cy"], 3)
+        for column, name in enumerate(["a", "b", "c"], 3)
     ]
 
 
@@ -160,7 +160,7 @@ def test_sample_of_few_diseases_says_so(small):
 
 
 def test_ratings_match_hand_worked_numbers(small, raters):
-    page = small.evaluate_ratings(*raters, tie_breaker="bob")
+    page = small.evaluate_ratings(*raters, tie_breaker="b")
     assert page.table("Precision").rows == [
         ("direct only", "all", 8, 3, 2, 3 / 8, 3 / 5),
         ("direct only", "1", 5, 2, 1, 2 / 5, 2 / 3),
@@ -171,7 +171,7 @@ def test_ratings_match_hand_worked_numbers(small, raters):
     ]
     assert [row["pairs"] for row in page.table("Ratings")] == [3, 2, 1, 1, 1]
     # Classes: 8 of 9 agree, and 5*4 + 2*3 + 2*2 = 30 of 81 by chance. Ratings: 7 of 9, and 26 of 81.
-    assert page.table("Agreement").rows[0] == ("ann", "bob", 9, 42 / 51, 37 / 55)
+    assert page.table("Agreement").rows[0] == ("a", "b", 9, 42 / 51, 37 / 55)
 
 
 def test_tie_breaker_decides_a_three_way_split(small, raters):
@@ -179,16 +179,16 @@ def test_tie_breaker_decides_a_three_way_split(small, raters):
         rows = small.evaluate_ratings(*raters, tie_breaker=tie_breaker).table("Precision")
         return [row["right"] for row in rows if row["stratum"] == "all"]
 
-    assert (n_right(None), n_right("cy.csv")) == ([4, 6], [3, 5])
-    with pytest.raises(EtlError, match="ann, bob, cy"):
-        n_right("dee")
+    assert (n_right(None), n_right("c.csv")) == ([4, 6], [3, 5])
+    with pytest.raises(EtlError, match="a, b, c"):
+        n_right("d")
     with pytest.raises(EtlError, match="once"):
         small.evaluate_ratings(raters[0], raters[0])
 
 
 def test_a_tie_that_the_tie_breaker_took_no_side_in_has_no_verdict():
-    assert combined({"ann": "direct", "bob": "none"}, "cy") is None
-    assert combined({"ann": "close", "bob": "remote", "cy": "direct"}, "cy") == "remote"
+    assert combined({"a": "direct", "b": "none"}, "c") is None
+    assert combined({"a": "close", "b": "remote", "c": "direct"}, "c") == "remote"
 
 
 def test_unrated_pairs_are_left_out_and_counted(small):
@@ -210,9 +210,9 @@ def test_unrated_pairs_are_left_out_and_counted(small):
     ],
 )
 def test_bad_ratings(small, rows, message):
-    Path("ann.csv").write_text(f"disease,symptom,rating\n{rows}\n")
+    Path("a.csv").write_text(f"disease,symptom,rating\n{rows}\n")
     with pytest.raises(EtlError, match=message):
-        small.evaluate_ratings("ann.csv")
+        small.evaluate_ratings("a.csv")
 
 
 def test_kappa_matches_scikit_learn():

@@ -33,7 +33,7 @@ def write_lines(path, rows):
 def warehouse(tmp_path_factory):
     """The demo's notes, 120 diseases of five patients each, and one whose names are markup."""
     terms = [("morbusx", MARKUP, "disease"), ("signumx", f"sign {MARKUP[::-1]}", "symptom")]
-    texts = ["Has morbusx and signumx. Seen by Quentin Zyx Jarndyce (QZJ)."] * 30
+    texts = ["Has morbusx and signumx. Lives at Quiet Zebra Junction (QZJ)."] * 30
     for n in range(120):
         terms += [(f"morbus{n}x", f"rare illness {n}", "disease"), (f"signum{n}x", f"rare sign {n}", "symptom")]
         texts += [f"Has morbus{n}x and signum{n}x."] * 5
@@ -73,7 +73,7 @@ def test_report_is_self_contained_and_holds_no_patient_data(warehouse):
     assert re.findall(r"https?://[^\"]*", page) == ["http://www.w3.org/2000/svg"]
     assert page.count("</script>") == 2
     assert warehouse.sql("FROM abbreviations WHERE abbreviation = 'QZJ' AND NOT is_backed").rows
-    for private in ("DEMO-", MARKER, "presents with", "QZJ", "Jarndyce", str(warehouse.path.parent)):
+    for private in ("DEMO-", MARKER, "presents with", "QZJ", "Zebra Junction", str(warehouse.path.parent)):
         assert private.lower() not in page.lower()
 
 
