@@ -10,7 +10,7 @@ from pathlib import Path
 from etl.database import Database
 from etl.errors import EtlError
 from etl.evaluate.pair_files import ratio, read_pair_rows, row_error
-from etl.evaluate.sample import selected_symptoms
+from etl.evaluate.sample import STRATA, selected_symptoms
 from etl.output.lookup import find_concept
 from etl.output.page import Page, Table
 
@@ -115,7 +115,10 @@ def _read_answers(path: Path, encoding: str, counted_name: Callable[[str], str |
         disease, rating = counted_name(row["disease"]), row["rating"].lower()
         if disease is None:
             raise row_error(path, number, "its disease is not in the vocabulary; spell it as the sample does")
-        answers.strata[disease] = answers.strata.get(disease) or row["stratum"].removesuffix(".0")
+        stratum = row["stratum"].removesuffix(".0")
+        if stratum not in ("", *map(str, STRATA)):
+            raise row_error(path, number, f"its stratum is neither empty nor a number from 1 to {len(STRATA)}")
+        answers.strata[disease] = answers.strata.get(disease) or stratum
         if not rating:
             continue
         if rating not in CLASSES:

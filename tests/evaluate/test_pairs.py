@@ -202,15 +202,16 @@ def test_unrated_pairs_are_left_out_and_counted(small):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("gout,joint pain,yes", "row 2: its rating is not one of"),
-        ("gout,,direct", "row 2: it has a rating but no symptom"),
-        ("guot,joint pain,direct", "row 2: its disease is not in the vocabulary"),
-        ("pneumonia,cough,direct\npneumonia,dry cough,none", "row 3: it counts as the same pair as row 2"),
-        ("gout,joint pain,", "has no ratings"),
+        ("gout,joint pain,yes,", "row 2: its rating is not one of"),
+        ("gout,,direct,", "row 2: it has a rating but no symptom"),
+        ("guot,joint pain,direct,", "row 2: its disease is not in the vocabulary"),
+        ("pneumonia,cough,direct,\npneumonia,dry cough,none,", "row 3: it counts as the same pair as row 2"),
+        ("gout,joint pain,direct,n/a", "row 2: its stratum"),
+        ("gout,joint pain,,", "has no ratings"),
     ],
 )
 def test_bad_ratings(small, rows, message):
-    Path("a.csv").write_text(f"disease,symptom,rating\n{rows}\n")
+    Path("a.csv").write_text(f"disease,symptom,rating,stratum\n{rows}\n")
     with pytest.raises(EtlError, match=message):
         small.evaluate_ratings("a.csv")
 
