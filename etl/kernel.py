@@ -8,7 +8,7 @@ import numba
 # A row of a structured array. Inside a kernel its fields are attributes.
 Record = Any
 
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False, "error_model": "numpy", "forceinline": True}
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 

@@ -46,7 +46,8 @@ class Build:
             elif not has_read:
                 self.read_notes()
                 has_read = True
-            log.debug("%s: %.2f s", name, time.perf_counter() - started)
+            stage = self.plan.models[name].folder if name in self.plan.models else "reading"
+            log.debug("%s/%s: %.3f s", stage, name, time.perf_counter() - started)
         with self.database.transaction():
             self.publish(has_read)
             self._record(is_whole=not targets or stale == self.plan.stale())
