@@ -15,7 +15,7 @@ from etl.evaluate.reference import Hits
 # Per disease: its cases, and how many of them have each symptom. All but fatigue are selected.
 CORPUS = {
     "pneumonia": (30, {"cough": 28, "fatigue": 27, "fever": 24, "chills": 20, "dyspnea": 16, "hemoptysis": 12}),
-    "migraine": (30, {"headache": 28, "fatigue": 27, "nausea": 20, "photophobia": 16}),
+    "migraine": (30, {"dizziness": 28, "fatigue": 27, "nausea": 20, "photophobia": 16}),
     "gout": (12, {"joint pain": 11, "fatigue": 11}),
 }
 REFERENCE = """disease_id\tdisease_label\tsymptom_label
@@ -27,7 +27,7 @@ REFERENCE = """disease_id\tdisease_label\tsymptom_label
 1\tPneumonia\tFatigue
 1\tPneumonia\tNausea
 1\tPneumonia\tDiplopia
-2\tMigraines\tHeadache
+2\tMigraines\tDizziness
 2\tMigraines\tHemoptysis
 3\tgout\tPain, Joint
 4\tZorblax's disease\tCough
@@ -39,7 +39,7 @@ RATINGS = [
     (1, "pneumonia", "chills", "close", "remote", "direct"),
     (1, "pneumonia", "dyspnea", "direct", "close", "none"),
     (1, "pneumonia", "hemoptysis", "vague", "vague", "direct"),
-    (2, "migraine", "headache", "Direct", "direct", "direct"),
+    (2, "migraine", "dizziness", "Direct", "direct", "direct"),
     (2, "migraine", "nausea", "close", "close", "close"),
     (2, "migraine", "photophobia", "none", "none", "none"),
     (1, "pneumonia", "chest pain", "direct", "direct", ""),
