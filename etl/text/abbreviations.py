@@ -7,13 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from etl.kernel import kernel
-from etl.text.inventory import MOST_SENSES, Inventory, compile_inventory
+from etl.text.inventory import Inventory, compile_inventory
 from etl.text.phrases import MISSING, Tokenized, longest, starters
-from etl.text.senses import choose_sense
+from etl.text.senses import Workspace, choose_sense
 from etl.text.sentences import PERIOD, SLASH
 from etl.text.tokens import EDGE, HYPHEN, JOINED, SPACE, TOKEN
 from etl.text.words import (
+    BRITISH,
     CANDIDATE,
+    HAS_VALUE,
     LOOKS_SHORTENED,
     LOOKS_SHORTENED_IF_QUIET,
     LOUD,
@@ -21,6 +23,7 @@ from etl.text.words import (
     NUMBER,
     TAKES_PERIOD,
     TITLE,
+    UPPER,
     WordDescriber,
 )
 
@@ -40,6 +43,9 @@ ONLY_CANDIDATE, UNKNOWN, LISTED, DEFINED = range(4)
 # The role of a token that a definition in another note may yet turn into a concept.
 UNKNOWN_FORM = 1
 
+_WORTH_A_LOOK = LOOKS_SHORTENED | LOOKS_SHORTENED_IF_QUIET | CANDIDATE
+_NINE = ord("9")
+
 
 class AbbreviationFinder:
     def __init__(
@@ -55,13 +61,14 @@ class AbbreviationFinder:
         found = np.empty(len(notes.tokens), ABBREVIATION)
         count = _find(
             self._inventory,
+            notes.text.data,
             notes.tokens,
             notes.words,
             keys,
             starters(self._inventory.form_table, keys),
             definitions,
             np.full(len(keys), MISSING, np.int32),
-            np.empty(MOST_SENSES),
+            Workspace.of(self._inventory),
             found,
         )
         found = found[:count]
@@ -89,22 +96,23 @@ class AbbreviationFinder:
 @kernel
 def _find(
     inventory: Inventory,
+    data: np.ndarray,
     tokens: np.ndarray,
     words: np.ndarray,
     keys: np.ndarray,
     can_start: np.ndarray,
     definitions: np.ndarray,
     definition_of: np.ndarray,
-    scores: np.ndarray,
+    workspace: Workspace,
     found: np.ndarray,
 ) -> int:
     count = next_definition = first_definition = 0
-    in_capitals = False
+    in_capitals = is_british = False
     at = 0
     while at < len(tokens) - 1:
         number = tokens[at].word
         if number == EDGE:
-            note_end, in_capitals = _survey_note(tokens, words, at + 1)
+            note_end, in_capitals, is_british = _survey_note(tokens, words, at + 1)
             first_definition = next_definition
             while next_definition < len(definitions) and definitions[next_definition].short < note_end:
                 definition_of[tokens[definitions[next_definition].short].word] = next_definition
@@ -114,7 +122,7 @@ def _find(
 
         classes = words[number].classes
         is_defined = definition_of[number] >= first_definition
-        if not (can_start[number] or is_defined or classes >= LOOKS_SHORTENED):
+        if not (can_start[number] or is_defined or classes & _WORTH_A_LOOK):
             at += 1
             continue
 
@@ -126,11 +134,15 @@ def _find(
             is_shouted = in_capitals or neighbours & LOUD != 0
             form, last = _form_at(inventory, tokens, words, keys, at)
             if form != MISSING:
-                sense, confidence = choose_sense(inventory, form, tokens, words, at, last, is_shouted, scores)
+                sense, confidence = choose_sense(
+                    inventory, form, tokens, words, at, last, is_shouted, is_british, workspace
+                )
                 if sense != MISSING:
                     status = LISTED
                     last += _owns_period(tokens, words, last)
-                else:
+                    while classes & HAS_VALUE and data[tokens[at].end - 1] <= _NINE:
+                        tokens[at].end -= 1
+                elif inventory.forms[form].n_senses > 1:  # else the whole phrase is listed as no abbreviation
                     last = at
             elif classes & LOOKS_SHORTENED or (classes & LOOKS_SHORTENED_IF_QUIET and not is_shouted):
                 status = UNKNOWN
@@ -145,15 +157,16 @@ def _find(
 
 
 @kernel
-def _survey_note(tokens: np.ndarray, words: np.ndarray, at: int) -> tuple[int, bool]:
-    """Its closing edge, and whether it is written in capitals."""
-    n_loud = n_lower = 0
+def _survey_note(tokens: np.ndarray, words: np.ndarray, at: int) -> tuple[int, bool, bool]:
+    """Its closing edge, whether it is written in capitals, and whether in British usage."""
+    n_loud = n_lower = classes = 0
     while tokens[at].word != EDGE:
         word = words[tokens[at].word]
         n_loud += word.classes & LOUD != 0
         n_lower += word.shape == LOWER
+        classes |= word.classes
         at += 1
-    return at, n_loud > 1 + 3 * n_lower
+    return at, n_loud > 1 + 3 * n_lower, classes & BRITISH != 0
 
 
 @kernel
@@ -188,7 +201,9 @@ def _owns_period(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
 def _is_name(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     """Whatever follows Dr or Mrs in a capital is a name or an initial."""
     title = words[tokens[at - 2 if words[tokens[at - 1].word].mark == PERIOD else at - 1].word]
-    return title.classes & TAKES_PERIOD != 0 and title.shape == TITLE and words[tokens[at].word].shape != LOWER
+    is_initial = title.shape == UPPER and tokens[at].end - tokens[at].start == 1  # DR Y
+    is_title = title.classes & TAKES_PERIOD != 0 and (title.shape == TITLE or is_initial)
+    return is_title and words[tokens[at].word].shape != LOWER
 
 
 @kernel

@@ -1,20 +1,20 @@
 """Compiles the sense inventory into the arrays that the abbreviation kernels read."""
 
-import json
 import math
+import re
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from etl.kernel import kernel
 from etl.model_files import english_counts, items
-from etl.paths import MODELS
-from etl.text.phrases import Tokenized, extend, pair_key, phrase_table, table_of
+from etl.text.clues import NEARBY, Clues, clue_tables, learned_clues, parse_clues
+from etl.text.phrases import Tokenized, phrase_table
 from etl.text.spelling import form_key, stem
-from etl.text.tokens import EDGE
-from etl.text.words import UPPER, WordDescriber, shape_of, word_hash
+from etl.text.tokens import EDGE, Text, tokenize
+from etl.text.topics import Topics, topics_of, unit, with_forms, word_topics
+from etl.text.words import LOWER, TITLE, WordDescriber, shape_of, word_hash
 
 ORDINARY_WORD = "-"
 MOST_SENSES = 32  # per form; the rarest beyond it are left out
@@ -23,24 +23,16 @@ FORM = np.dtype([("first_sense", "i4"), ("n_senses", "i4"), ("allows_spaces", "?
 SENSE = np.dtype(
     [
         ("prior", "f4"),  # log of its weight
-        (
-            "wordiness",
-            "f4",
-        ),  # for the ordinary word: how much its use in English adds where case says nothing
-        ("first_token", "i4"),  # of its long form, in `Inventory.long_forms`
+        ("wordiness", "f4"),  # for the ordinary word: what its use in English adds where case says nothing
+        ("first_token", "i4"),  # of its long form
         ("shape", "u2"),  # the casing that it is usually written in
         ("is_word", "?"),
     ],
     align=True,
 )
-CLUE = np.dtype([("key", "u8"), ("sense", "i4"), ("weight", "f4")])
 
-# Where a clue stands, by its first character, and the log-odds that a written clue adds there.
-NEARBY, BEFORE, AFTER, IN_SECTION = range(4)
-_PLACES = {"<": BEFORE, ">": AFTER, "@": IN_SECTION}
-_CLUE_WEIGHTS = {NEARBY: 1.6, BEFORE: 4.0, AFTER: 4.0, IN_SECTION: 1.0}
-
-_LEARNED_CLUES = MODELS / "abbreviations" / "clues.json"
+_EVERY_SO_OFTEN = re.compile(r"^q(?=\d)")
+_CLEAR_LEAD = 0.8  # share of a form's weight at which one sense stands for it as a topic
 
 
 class Inventory(NamedTuple):
@@ -49,11 +41,16 @@ class Inventory(NamedTuple):
     senses: np.ndarray
     clue_table: np.ndarray  # clue_key -> its first row of `clues`
     clues: np.ndarray
+    topics: Topics
+    sense_topics: np.ndarray  # a unit vector per sense
 
 
-@kernel
-def clue_key(form: int, place: int, word: np.uint64) -> np.uint64:
-    return extend(pair_key(form, place), word)
+class _Sense(NamedTuple):
+    sense_key: int
+    abbreviation: str
+    sense: str
+    weight: float
+    clues: str | None
 
 
 def compile_inventory(
@@ -63,87 +60,79 @@ def compile_inventory(
 
     Also gives each compiled sense's sense_key, and its long form.
     """
-    by_form: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for row in rows.to_pylist():
-        by_form[form_key(row["abbreviation"])].append(row)
-    learned = json.loads(_LEARNED_CLUES.read_text(encoding="utf-8")) if _LEARNED_CLUES.exists() else {}
+    by_form: dict[str, list[_Sense]] = defaultdict(list)
+    for row in map(_Sense, *(rows[name].to_pylist() for name in _Sense._fields)):
+        by_form[form_key(row.abbreviation)].append(row)
+    keys = list(by_form)
+    choices = [listed[: MOST_SENSES - 1] + _unlisted_word(key, listed) for key, listed in by_form.items()]
+    compiled = [row for listed in choices for row in listed]
 
-    forms: list[tuple[Any, ...]] = []
-    senses: list[tuple[Any, ...]] = []
-    compiled: list[dict[str, Any]] = []
-    clues = _ClueList(section_names)
-    for key, listed in by_form.items():
-        choices = listed[: MOST_SENSES - 1] + _unlisted_word(key, listed)
-        for number, row in enumerate(choices):
-            is_word = row["sense"] == ORDINARY_WORD
-            wordiness = _wordiness(key) if is_word else 0
-            senses.append((math.log(row["weight"]), wordiness, 0, shape_of(row["abbreviation"]), is_word))
-            compiled.append(row)
-            if len(choices) > 1:
-                clues.add(len(forms), number, items(row["clues"] or ""), learned.get(key, {}).get(row["sense"], {}))
-        forms.append((len(senses) - len(choices), len(choices), " " in key or "&" in key))
+    forms = np.zeros(len(keys), FORM)
+    forms["n_senses"] = list(map(len, choices))
+    forms["first_sense"] = np.cumsum(forms["n_senses"]) - forms["n_senses"]
+    forms["allows_spaces"] = [" " in key or "&" in key for key in keys]
+    form_of = np.repeat(np.arange(len(keys)), forms["n_senses"])
 
-    long_forms = Tokenized.of([row["sense"] for row in compiled], describer)
-    sense_array = np.array(senses, SENSE)
-    sense_array["first_token"] = np.flatnonzero(long_forms.tokens["word"] == EDGE)[:-1] + 1
-    form_table = phrase_table("key", range(len(forms)), Tokenized.of(list(by_form), describer))
-    inventory = Inventory(form_table, np.array(forms, FORM), sense_array, *clues.compiled())
-    return inventory, np.array([row.get("sense_key", -1) for row in compiled], np.int32), long_forms
+    long_forms = Tokenized.of([row.sense for row in compiled], describer)
+    senses = np.zeros(len(compiled), SENSE)
+    senses["prior"] = np.log([row.weight for row in compiled])
+    senses["first_token"] = np.flatnonzero(long_forms.tokens["word"] == EDGE)[:-1] + 1
+    senses["shape"] = [shape_of(row.abbreviation) for row in compiled]
+    senses["is_word"] = [row.sense == ORDINARY_WORD for row in compiled]
+    senses["wordiness"][senses["is_word"]] = [_wordiness(keys[form]) for form in form_of[senses["is_word"]]]
+
+    contested = np.flatnonzero(forms["n_senses"][form_of] > 1)
+    rivals = [compiled[number] for number in contested]
+    learned = [learned_clues().get(row.sense, {}) for row in rivals]
+    clues = parse_clues([items(row.clues or "") for row in rivals], learned, section_names)
+    clues = clues._replace(sense=contested[clues.sense])
+    rank_of = np.arange(len(compiled)) - forms["first_sense"][form_of]
+
+    sense_topics = _sense_topics(long_forms, clues, len(compiled))
+    leads = [
+        listed[0].weight >= _CLEAR_LEAD * sum(row.weight for row in listed) and listed[0].sense != ORDINARY_WORD
+        for listed in choices
+    ]
+    clear = np.flatnonzero(leads)
+    stems = np.array([word_hash(stem(keys[form])) for form in clear], np.uint64)
+    topics = with_forms(word_topics(), stems, sense_topics[forms["first_sense"][clear]])
+
+    inventory = Inventory(_form_table(keys), forms, senses, *clue_tables(clues, form_of, rank_of), topics, sense_topics)
+    return inventory, np.array([row.sense_key for row in compiled], np.int32), long_forms
 
 
-def _unlisted_word(key: str, listed: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _form_table(keys: list[str]) -> np.ndarray:
+    # The period of q.4h makes the tokenizer part the q from the number.
+    parted = {number: _EVERY_SO_OFTEN.sub("q ", key) for number, key in enumerate(keys) if key[:1] == "q"}
+    text = Text.of(pa.array([*keys, *parted.values()], pa.string()))
+    tokens, words = tokenize(text)
+    hashes = np.array(list(map(word_hash, words)), [("key", "u8")])
+    return phrase_table("key", [*range(len(keys)), *parted], Tokenized(text, tokens, hashes))
+
+
+def _sense_topics(long_forms: Tokenized, clues: Clues, n_senses: int) -> np.ndarray:
+    """Halfway between the words of the long form and its clues."""
+    topics, words = word_topics(), long_forms.tokens["word"][:-1]
+    own = topics_of(
+        topics, n_senses, np.cumsum(words == EDGE) - 1, long_forms.words["plain"][words], np.ones(len(words))
+    )
+    return unit(own + topics_of(topics, n_senses, clues.sense, clues.word, clues.weight * (clues.place == NEARBY)))
+
+
+def _unlisted_word(key: str, listed: list[_Sense]) -> list[_Sense]:
     """The ordinary word or letter as one more sense, where the inventory does not weigh it itself."""
-    if any(row["sense"] == ORDINARY_WORD for row in listed):
+    count = english_counts().get(key, 0)
+    if (not count and len(key) > 1) or any(row.sense == ORDINARY_WORD for row in listed):
         return []
     if len(key) == 1:
-        return [{"abbreviation": key.upper(), "sense": ORDINARY_WORD, "weight": 100, "clues": ""}]
-    is_only_in_capitals = all(shape_of(row["abbreviation"]) == UPPER for row in listed)
+        return [_Sense(-1, key.upper(), ORDINARY_WORD, 100, None)]
+    needs_capitals = all(shape_of(row.abbreviation) not in (LOWER, TITLE) for row in listed)
     # The word list holds many short abbreviations, at low counts.
-    least_count = 100_000 if not is_only_in_capitals else 2_000 if len(key) <= 3 else 1
-    if english_counts().get(key, 0) < least_count:
-        return []
-    return [{"abbreviation": key, "sense": ORDINARY_WORD, "weight": 100, "clues": ""}]
+    least_count = 100_000 if not needs_capitals else 2_000 if len(key) <= 3 else 1
+    return [_Sense(-1, key, ORDINARY_WORD, 100, None)] if count >= least_count else []
 
 
 def _wordiness(key: str) -> float:
     if len(key) == 1 and key not in "ai":
         return 0.0
-    return float(np.clip(math.log(english_counts().get(key, 1) / 20_000), 0 if len(key) > 3 else -1, 5))
-
-
-class _ClueList:
-    def __init__(self, section_names: list[str]) -> None:
-        self._sections = {name: number for number, name in enumerate(section_names)}
-        self._parsed: dict[str, tuple[int, int]] = {}
-        self._rows: list[tuple[int, int, int, int, float]] = []
-
-    def add(self, form: int, sense: int, written: list[str], learned: dict[str, float]) -> None:
-        for clue in written:
-            place, word = self._parse(clue)
-            self._rows.append((form, place, word, sense, _CLUE_WEIGHTS[place]))
-        self._rows += [(form, *self._parse(clue), sense, weight) for clue, weight in learned.items()]
-
-    def _parse(self, clue: str) -> tuple[int, int]:
-        if clue not in self._parsed:
-            place = _PLACES.get(clue[0], NEARBY) if len(clue) > 1 else NEARBY
-            word = clue if place == NEARBY else clue[1:]
-            self._parsed[clue] = (
-                place,
-                self._sections.get(word, -1) % 2**64 if place == IN_SECTION else word_hash(stem(word)),
-            )
-        return self._parsed[clue]
-
-    def compiled(self) -> tuple[np.ndarray, np.ndarray]:
-        fields = [("form", "i8"), ("place", "i8"), ("word", "u8"), ("sense", "i4"), ("weight", "f4")]
-        rows = np.array(self._rows, np.dtype(fields))
-        clues = np.zeros(len(rows) + 1, CLUE)  # the spare row ends the last run of equal keys
-        _key_clues(rows, clues)
-        clues[:-1] = clues[np.argsort(clues["key"][:-1], kind="stable")]
-        return table_of(clues["key"][:-1], np.arange(len(rows))), clues
-
-
-@kernel
-def _key_clues(rows: np.ndarray, clues: np.ndarray) -> None:
-    for at in range(len(rows)):
-        row, clue = rows[at], clues[at]
-        clue.key, clue.sense, clue.weight = clue_key(row.form, row.place, row.word), row.sense, row.weight
+    return min(max(math.log(english_counts().get(key, 1) / 20_000), 0 if len(key) > 3 else -1), 5)

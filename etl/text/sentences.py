@@ -62,7 +62,8 @@ def _follows_full_stop(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
             return False
         is_initial = shortened.end - shortened.start == 1 and words[shortened.word].shape in (LOWER, UPPER)
         ends_slash_list = is_initial and words[tokens[at - 3].word].mark == SLASH  # n/v. but not E. coli
-        return ends_slash_list or not (is_initial and word.shape == LOWER)
+        runs_on = word.shape == LOWER or (word.shape == NUMBER and tokens[at].gap == JOINED)  # q.4h
+        return ends_slash_list or not (is_initial and runs_on)
     if before.mark == QUESTION:
         # "?pneumonia" asks about what follows, and "fever? no" answers what came before.
         return tokens[at - 1].gap == JOINED and tokens[at].gap != JOINED and not word.classes & JOINER

@@ -38,8 +38,17 @@ LOOKS_SHORTENED_IF_QUIET = 1 << 22
 DOTTED = 1 << 23
 # One of the paper's detectors might accept it.
 CANDIDATE = 1 << 24
+# A measure run into its value: BP120, q6.
+HAS_VALUE = 1 << 25
+# Shows that its note follows British usage.
+BRITISH = 1 << 26
 
-_ROMAN_NUMERAL = re.compile(r"X{0,3}(IX|IV|V?I{0,3})[A-Ca-c]?")
+_NOT_SHORTENED = re.compile(
+    r"X{0,3}(IX|IV|V?I{0,3})[A-Ca-c]?"  # a Roman numeral
+    r"|(?P<letter>.)(?P=letter){2,}|ABC[A-F]*\d*|W?XYZ?"  # a placeholder
+    r"|.*\d{3}.*|.?[a-z]{4,}\d+"  # a model or record number; a word run into a number
+)
+_WITH_VALUE = re.compile(r"([a-z]+)\d+")
 _VOWEL = re.compile(r"[aeiouy]", re.IGNORECASE)
 _MOST_REMEMBERED = 1_000_000
 
@@ -91,38 +100,48 @@ class WordDescriber:
                 root = self._correct(word)
                 is_known = self._is_known(root)
             classes |= self._looks(word, shape, is_known)
-            key = self._singular_key(word, key)
+            classes |= BRITISH * (key in _usage("british"))
+            measure = key not in self._forms and word.isascii() and _WITH_VALUE.fullmatch(key)
+            if measure and measure[1] in _usage("measure"):
+                key, classes = measure[1], classes | HAS_VALUE
+            key = self._singular_key(word, key, is_known)
         root_hash = word_hash(root)
         plain_hash = word_hash("#") if shape == NUMBER or classes & NUMBER_WORD else root_hash
         mark = ord(root or word) if shape == MARK and len(root or word) == 1 and (root or word).isascii() else 0
         return _PACK(0 if classes & ARTICLE else root_hash, plain_hash, word_hash(key), classes, shape, mark)
 
-    def _singular_key(self, word: str, key: str) -> str:
+    def _singular_key(self, word: str, key: str, is_known: bool) -> str:
         """TMs is TM, although TMS exists; but abs is no plural of ab while it is listed itself."""
-        singular = key.removesuffix("s").removesuffix("'")
-        if not word.endswith("s") or len(singular) < 2 or singular not in self._forms:
+        singular = key[:-1].rstrip("'’")
+        if not key.endswith("s") or len(singular) < 2 or singular not in self._forms:
             return key
-        is_unlisted = key not in self._forms and key not in english_counts()
-        return singular if is_unlisted or word[:-1].isupper() else key
+        if word[-1] == "s" and word[:-1].isupper():
+            return singular
+        is_word = key in english_counts() or (is_known and stem(key) != singular)
+        return key if key in self._forms or is_word or (word.isupper() and len(singular) < 3) else singular
 
     def _looks(self, word: str, shape: int, is_known: bool) -> int:
         classes = CANDIDATE if self._is_candidate and self._is_candidate(word) else 0
         if "." in word:
             return classes | DOTTED | LOOKS_SHORTENED
-        lower = word.lower()
-        is_english = lower.replace("’", "'") in english_counts()
+        lower = word.lower().replace("’", "'")
+        is_english = lower in english_counts()
         if shape == UPPER and len(word) > 2 and lower not in self._forms and (is_english or len(word) > 6):
             classes |= LOUD
-        if is_english or not 2 <= len(word) <= 8 or "'" in word or _ROMAN_NUMERAL.fullmatch(word):
+        if is_english or not 2 <= len(word) <= 8 or "'" in lower or _NOT_SHORTENED.fullmatch(word):
             return classes
         if not word.isalpha() or not _VOWEL.search(word):
-            is_ordinal = lower in ("st", "nd", "rd", "th")
-            return classes if is_ordinal or len(set(lower)) == 1 else classes | LOOKS_SHORTENED
+            return classes | LOOKS_SHORTENED
         if shape == UPPER and len(word) <= 6 and not (is_known and len(word) > 4):
             return classes | (LOOKS_SHORTENED if len(word) <= 3 else LOOKS_SHORTENED_IF_QUIET)
-        if shape == MIXED and sum(map(str.isupper, word)) * 2 >= len(word):
+        if shape == MIXED and len(word) <= 5 and sum(map(str.isupper, word)) * 2 >= len(word):
             return classes | LOOKS_SHORTENED
         return classes
+
+
+@cache
+def _usage(kind: str) -> frozenset[str]:
+    return frozenset(next(items(row["words"]) for row in model_rows("abbreviations/usage.tsv") if row["kind"] == kind))
 
 
 @cache

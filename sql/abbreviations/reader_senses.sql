@@ -4,7 +4,8 @@
 WITH ranked AS (
     SELECT *, min(source_rank) OVER (PARTITION BY form) AS best_rank
     FROM listed_senses
-    WHERE source_rank <= 2
+    -- NC/AT is read as NC and AT.
+    WHERE source_rank <= 2 AND clues IS DISTINCT FROM '=parts'
 ),
 
 chosen AS (
