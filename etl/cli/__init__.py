@@ -10,6 +10,12 @@ from etl.cli.common import app
 from etl.errors import EtlError
 from etl.progress import log
 
+# Help lists commands in the order of use, whichever module they are in.
+_ORDER = ("demo", "run", "build", "show", "explain", "sql", "export", "report", "status", "train")
+app.registered_commands.sort(
+    key=lambda command: _ORDER.index(command.name or getattr(command.callback, "__name__", ""))
+)
+
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):

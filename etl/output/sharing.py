@@ -23,7 +23,14 @@ def shareable(database: Database, table: str, min_cell: int = 0) -> str:
     conditions = ["is_backed"] if "is_backed" in columns else []
     if min_cell > 1 and table not in VOCABULARY_TABLES:
         conditions.append(_rests_on_enough(table, columns, min_cell))
-    return f"SELECT * FROM main.{identifier(table)} AS shared WHERE {' AND '.join(conditions) or 'TRUE'}"
+    masks = ""
+    if min_cell > 1 and "explained_by" in columns:
+        # The explaining disease may itself rest on too few patients to be named.
+        masks = f"""REPLACE (CASE
+            WHEN explained_by IS NULL OR explained_by IN (SELECT subject FROM associations WHERE n_patients >= {min_cell:d})
+            THEN explained_by ELSE 'another disease'
+        END AS explained_by)"""
+    return f"SELECT * {masks} FROM main.{identifier(table)} AS shared WHERE {' AND '.join(conditions) or 'TRUE'}"
 
 
 def _rests_on_enough(table: str, columns: list[str], min_cell: int) -> str:

@@ -26,7 +26,7 @@ def report_content(database: Database, *, min_cell: int, examples: bool) -> dict
     )"""
     numbers: dict[str, int] = defaultdict(count().__next__)
     diseases = _diseases(database, pairs)
-    _add_pairs(database, pairs, diseases, numbers, hides_rare_names=min_cell > 1)
+    _add_pairs(database, pairs, diseases, numbers)
     _add_plots(database, pairs, diseases, numbers)
     if examples:
         _add_examples(database, pairs, diseases, numbers)
@@ -64,9 +64,7 @@ def _diseases(database: Database, pairs: str) -> dict[str, Disease]:
     return {row["id"]: row | {"symptoms": [], "drugs": []} for row in rows}
 
 
-def _add_pairs(
-    database: Database, pairs: str, diseases: dict[str, Disease], numbers: dict[str, int], *, hides_rare_names: bool
-) -> None:
+def _add_pairs(database: Database, pairs: str, diseases: dict[str, Disease], numbers: dict[str, int]) -> None:
     rows = database.rows(
         f"""
         SELECT subject_id, relation, object, link, explained_by, n_both, n_subject, n_patients,
@@ -77,11 +75,7 @@ def _add_pairs(
         ORDER BY subject_id, relation, rank
         """
     )
-    shown = {disease["name"] for disease in diseases.values()}
     for disease_id, relation, name, link, explained_by, *figures in rows:
-        # The explaining disease may itself rest on too few patients.
-        if explained_by is None or (hides_rare_names and explained_by not in shown):
-            explained_by = "another disease"
         through = numbers[explained_by] if link == "indirect" else None
         diseases[disease_id][relation.removeprefix("disease_") + "s"].append([numbers[name], through, *figures])
 

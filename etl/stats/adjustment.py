@@ -16,6 +16,9 @@ from etl.kernel import kernel
 
 # The likelihood-ratio statistic that a cause needs to stay in the model: chi-square at p = 0.001.
 _LEAST_EVIDENCE = 10.8
+# Or at p = 0.05, if adjusting leaves it most of its rate. In a small corpus real causes get no further.
+_LEAST_EVIDENCE_IF_INTACT = 3.84
+_INTACT = 0.6
 # A cause that keeps less of its unadjusted rate is mostly a stand-in for others, however sure the remainder is.
 _LEAST_KEPT = 0.3
 # The part of a pair's excess cases that other causes must account for, for the pair to be indirect.
@@ -127,6 +130,11 @@ def _unadjusted_rate(model: _Model, cause: int) -> float:
 
 
 @kernel
+def _unadjusted_excess(model: _Model, cause: int) -> float:
+    return _unadjusted_rate(model, cause) - _unadjusted_rate(model, 0)
+
+
+@kernel
 def _fit(model: _Model, rivals: np.ndarray) -> None:
     """Fits every cause, then drops those that lack evidence, least likely first."""
     n_causes = len(model.rates)
@@ -143,7 +151,7 @@ def _fit(model: _Model, rivals: np.ndarray) -> None:
         for cause in model.causes[model.pattern_starts[pattern] : model.pattern_starts[pattern + 1]]:
             model.attributed[cause] += model.n_with[pattern] * model.rates[cause] / model.totals[pattern]
     for cause in range(1, n_causes):
-        if model.rates[cause] < _LEAST_KEPT * (_unadjusted_rate(model, cause) - _unadjusted_rate(model, 0)):
+        if model.rates[cause] < _LEAST_KEPT * _unadjusted_excess(model, cause):
             rivals[cause - 1] = _rival(model, cause)
 
 
@@ -203,7 +211,8 @@ def _drop_if_weak(model: _Model, cause: int) -> None:
         if other != cause and model.rates[other] > 0 and squared_correlation > overlap:
             companion, overlap = other, min(squared_correlation, 1.0)
     model.evidence[cause] = max(2 * loss * (1 - overlap), 0.0)
-    if model.evidence[cause] < _LEAST_EVIDENCE:
+    is_intact = rate >= _INTACT * _unadjusted_excess(model, cause)
+    if model.evidence[cause] < (_LEAST_EVIDENCE_IF_INTACT if is_intact else _LEAST_EVIDENCE):
         _set_rate(model, cause, 0.0)
         if overlap > 0.05:
             for _ in range(4):

@@ -18,7 +18,11 @@ cutoffs AS (
 
 -- Every subject could have met every object, so the pairs that were dropped or never seen are tests too.
 possible_pairs AS (
-    SELECT relation, group_name, count_if(role = 'subject') * count_if(role = 'object') AS n_tests
+    SELECT
+        relation,
+        group_name,
+        CAST(count_if(role = 'object') AS BIGINT) AS n_objects,
+        CAST(count_if(role = 'subject') AS BIGINT) * n_objects AS n_tests
     FROM concept_counts
     GROUP BY relation, group_name
 ),
@@ -31,8 +35,9 @@ corrected AS (
     SELECT DISTINCT
         relation,
         group_name,
+        n_objects,
         unnest(p_values) AS p_value,
-        unnest(q_values(p_values, CAST(n_tests AS BIGINT))) AS q_value
+        unnest(q_values(p_values, n_tests)) AS q_value
     FROM p_values
     JOIN possible_pairs USING (relation, group_name)
 ),
@@ -58,7 +63,8 @@ SELECT
     odds_ratio * exp(1.96 * log_error) AS odds_ratio_high,
     volume_cutoff,
     coalesce(is_positive AND epsilon > volume_cutoff, FALSE) AS passes_volume_cutoff,
-    q_value
+    q_value,
+    n_objects
 FROM cells
 LEFT JOIN cutoffs USING (relation, group_name, subject_key)
 JOIN corrected USING (relation, group_name, p_value)

@@ -1,7 +1,15 @@
 -- One row per co-occurring pair of every group, with its link, score, rank and whether it is selected.
 -- Stored as: table
 {% set selection = settings['associations.selection'] %}
-WITH links AS (
+{% set max_q = settings['associations.max_q_value'] %}
+WITH sure_pairs AS (
+    SELECT relation, group_name, subject_key, count(*) AS n_sure_pairs
+    FROM pair_statistics
+    WHERE q_value <= {{ max_q }}
+    GROUP BY ALL
+),
+
+links AS (
     SELECT
         cause.relation,
         cause.group_name,
@@ -29,11 +37,13 @@ named AS (
         CASE WHEN rival_key IS NOT NULL THEN 'indirect' WHEN is_positive THEN 'direct' END AS link,
         adjusted_share,
         evidence,
+        n_sure_pairs,
         n_both / n_subject AS share,
         patient_weight / n_subject_patients AS patient_share,
         (n_object - n_both) / greatest(n_cases - n_subject, 1) AS share_elsewhere,
         greatest(share / ((n_object - n_both + 0.5) / (n_cases - n_subject + 0.5)), 1) AS lift
     FROM pair_statistics AS pairs
+    LEFT JOIN sure_pairs USING (relation, group_name, subject_key)
     LEFT JOIN links USING (relation, group_name, subject_key, object_key)
     JOIN all_concepts AS subjects ON subjects.concept_key = subject_key
     JOIN all_concepts AS objects ON objects.concept_key = object_key
@@ -48,7 +58,8 @@ scored AS (
         *,
         {%- if selection == 'adjusted' %}
         is_positive
-            AND q_value <= {{ settings['associations.max_q_value'] }}
+            -- A subject with sure pairs is no fluke, so its other pairs are corrected over its own tests only.
+            AND (q_value <= {{ max_q }} OR p_value * n_objects <= {{ max_q }} * coalesce(n_sure_pairs + 1, 0))
             AND n_patients >= {{ settings['associations.min_patients'] }}
             AND odds_ratio_low >= {{ settings['associations.min_odds_ratio'] }}
             AND patient_share - share_elsewhere >= {{ settings['associations.min_excess_share'] }}
@@ -59,7 +70,7 @@ scored AS (
         {%- elif selection == 'volume' %}
         passes_volume_cutoff
         {%- else %}
-        is_positive AND q_value <= {{ settings['associations.max_q_value'] }}
+        is_positive AND q_value <= {{ max_q }}
         {%- endif %} AS is_selected,
         {%- if selection == 'volume' %}
         CASE WHEN is_positive THEN epsilon END AS score
@@ -81,10 +92,18 @@ scored AS (
 )
 
 SELECT
-    *,
-    CASE WHEN is_positive THEN
-        row_number() OVER (
-            PARTITION BY relation, group_name, subject_key ORDER BY score DESC NULLS LAST, n_both DESC, object, object_id
-        )
-    END AS rank
-FROM scored
+    group_name,
+    subject_key,
+    object_key,
+    {{ macros.association_columns() }}
+FROM (
+    SELECT
+        *,
+        CASE WHEN is_positive THEN
+            row_number() OVER (
+                PARTITION BY relation, group_name, subject_key
+                ORDER BY score DESC NULLS LAST, n_both DESC, object, object_id
+            )
+        END AS rank
+    FROM scored
+)

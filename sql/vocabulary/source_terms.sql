@@ -2,7 +2,14 @@
 -- The site's and the core lexicon's are taken as they are. Those of other vocabularies are screened.
 -- Stored as: table
 WITH listed AS (
-    SELECT concept_id, source_rank, source, unnest(terms) AS term, FALSE AS is_absent, FALSE AS is_only_finding
+    SELECT
+        concept_id,
+        source_rank,
+        source,
+        unnest(terms) AS term,
+        FALSE AS is_absent,
+        -- In a note, HPO's "small finger" or "short leg" is seldom the phenotype.
+        starts_with(concept_id, 'HP:') AND category = 'symptom' AS is_only_finding
     FROM source_entries
     UNION ALL
     SELECT concept_id, source_rank, source, unnest(absent_terms), TRUE, FALSE

@@ -168,3 +168,9 @@ def test_every_command_has_help_and_is_in_the_docs():
 
     reference = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
     walk(typer.main.get_command(app), "etl")
+
+
+def test_the_example_queries_run(corpus):
+    queries = (ROOT / "warehouse" / "queries.sql").read_text(encoding="utf-8").split(";")[:-1]
+    results = [Warehouse(corpus).sql(query) for query in queries]
+    assert [row["text"] for row in results[-1]] == ["wheezing"] * 5
