@@ -4,6 +4,7 @@ python -m tests.benchmarks.corpus N_NOTES OUT.csv
 """
 
 import csv
+import itertools
 import json
 import os
 import random
@@ -30,14 +31,14 @@ def write_corpus(path, n_notes, first_id=0):
     """Each note joins runs of sentences from several real ones, so the corpus has all their words."""
     sources = [text.split(". ") for text in public_notes()]
     chance = random.Random(first_id)
-    picks = iter(chance.choices(sources, [len(sentences) for sentences in sources], k=20 * n_notes))
+    sizes = list(itertools.accumulate(map(len, sources)))
     with Path(path).open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["note_id", "text"])
         for number in range(first_id, first_id + n_notes):
             text = f"Record {number}"
             while len(text) < 0.75 * NOTE_BYTES:
-                sentences = next(picks)
+                (sentences,) = chance.choices(sources, cum_weights=sizes)
                 start = chance.randrange(max(len(sentences) - 14, 1))
                 text += ". " + ". ".join(sentences[start : start + 14])
             writer.writerow([number, text])

@@ -100,7 +100,7 @@ def test_exports_are_safe_in_a_spreadsheet_and_hold_nothing_of_the_notes(etl, on
     assert [(row["disease"], row["disease_id"]) for row in exported("kb/disease_symptoms.csv")][0] == ("'=1+1", "007")
     everything = "".join(path.read_text(encoding="utf-8") for path in Path("kb").iterdir())
     assert "room air" in everything
-    assert not re.search(r'secret wheez|zebedee|"QZ"|"n1"', everything, re.IGNORECASE)
+    assert not re.search(r'secret wheez|zebedee|"QZ"|"n11"', everything, re.IGNORECASE)
 
     etl("export", "disease_symptoms", "mentions", "--format", "parquet")
     assert pyarrow.parquet.read_table("disease_symptoms.parquet")["disease"][0].as_py() == "=1+1"
