@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -50,12 +50,14 @@ def record_load(
     *,
     skip_bad_rows: bool = False,
     is_outdated: Callable[[int], bool] = lambda load_id: False,
+    files: Sequence[Path] = (),
 ) -> Load:
     """Calls `fill` to write the rows, unless this content was loaded with these options before.
 
     `is_outdated` can say that such an earlier load no longer stands. Runs inside the caller's transaction.
+    `files` are the ones that are read, where those are not simply the path.
     """
-    file_hash = content_hash(path)
+    file_hash = xxhash.xxh3_128_hexdigest("".join(map(content_hash, files)).encode()) if files else content_hash(path)
     options_json = json.dumps({name: value for name, value in options.items() if value}, sort_keys=True)
     earlier = database.value(
         "SELECT max(load_id) FROM loads WHERE kind = ? AND file_hash = ? AND options = ?",
@@ -112,6 +114,12 @@ def record_edited_load(
 def loads_from(database: Database, kind: str, path: Path) -> list[int]:
     rows = database.rows("SELECT load_id FROM loads WHERE kind = ? AND path = ?", [kind, str(path.resolve())])
     return [load_id for (load_id,) in rows]
+
+
+def has_lost_rows(database: Database, load_id: int, *tables: str) -> bool:
+    """Whether later loads have replaced some of the rows that this one put in these tables."""
+    n_left = sum(database.value(f"SELECT count(*) FROM {table} WHERE load_id = ?", [load_id]) for table in tables)
+    return bool(n_left < database.value("SELECT n_rows FROM loads WHERE load_id = ?", [load_id]))
 
 
 def mark_changed(database: Database, *tables: str) -> None:
