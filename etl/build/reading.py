@@ -34,7 +34,8 @@ READ_COLUMNS = dict(
     )
 )
 
-# One row: the knowledge that the read tables were made with, and the first note_key that they do not cover.
+# One row: the knowledge that the read tables were made with, the first note_key that they do not cover, and
+# how many notes they hold.
 _PROGRESS = "read_progress"
 TABLES = (*READ_TABLES, _PROGRESS)
 
@@ -61,7 +62,8 @@ def read_new_notes(
             for name, columns in READ_COLUMNS.items():
                 database.execute(f"CREATE OR REPLACE TABLE {target(name)} ({columns})")
             database.execute(
-                f"CREATE OR REPLACE TABLE {target(_PROGRESS)} AS SELECT ? AS knowledge, 0::BIGINT AS next_key",
+                f"CREATE OR REPLACE TABLE {target(_PROGRESS)} AS "
+                "SELECT ? AS knowledge, 0::BIGINT AS next_key, 0::BIGINT AS n_notes",
                 [knowledge],
             )
             for name in TABLES:
@@ -77,7 +79,11 @@ def read_new_notes(
             with database.transaction():
                 for name, rows in zip(READ_TABLES, tables, strict=True):
                     database.insert(target(name), rows)
-                database.execute(f"UPDATE {target(_PROGRESS)} SET next_key = {end}")
+                database.execute(
+                    f"UPDATE {target(_PROGRESS)} SET next_key = {end}, "
+                    f"n_notes = n_notes + (SELECT count(*) FROM ({notes_between(first_key, end)}))"
+                )
+            first_key = end
     if not appends:
         for name in TABLES:
             stage.use_staged(name, fingerprint)
@@ -98,9 +104,10 @@ def notes_between(start: int, end: int) -> str:
 
 def forget_gone_notes(database: Database, stage: Stage, fingerprint: str) -> None:
     """Deletes what was read from notes that have since been replaced. Part of publishing."""
-    has_gaps = database.value("SELECT count(*) <> coalesce(max(note_key) + 1, 0) FROM notes")
+    are_some_gone = database.value(f"SELECT n_notes > (SELECT count(*) FROM notes) FROM {_PROGRESS}")
+    database.execute(f"UPDATE {_PROGRESS} SET n_notes = (SELECT count(*) FROM notes)")
     for name in READ_TABLES:
-        if has_gaps:
+        if are_some_gone:
             database.execute(f"DELETE FROM {name} WHERE note_key NOT IN (SELECT note_key FROM notes)")
         stage.record(name, fingerprint, is_staged=False)
 

@@ -14,7 +14,8 @@ WITH case_patterns AS (
         {%- endfor %}
     FROM ({{ macros.causes(name, relation) }}) AS causes
     JOIN ({{ macros.objects(name, relation) }}) AS objects USING (group_name, case_key)
-    JOIN candidate_causes AS candidates
+    -- LEFT only to fix the join order: joining the candidates first multiplies the rows by twenty.
+    LEFT JOIN candidate_causes AS candidates
         ON candidates.relation = '{{ name }}'
         AND candidates.group_name = causes.group_name
         AND candidates.subject_key = causes.concept_key
