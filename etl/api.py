@@ -19,6 +19,7 @@ from etl.settings import read_settings
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from pyspark.sql import SparkSession
 
     from etl.database import Database
     from etl.evaluate.reference import ReferenceScore
@@ -54,9 +55,10 @@ class Warehouse:
     def open(self, *, write: bool = False, built: bool = False) -> Iterator[Database]:
         """The open database, for code that runs several statements. `built` insists on derived tables."""
         from etl.database import open_database
+        from etl.spark.external import saying_where
 
         try:
-            with open_database(self.path, self.settings, write=write) as database:
+            with open_database(self.path, self.settings, write=write) as database, saying_where(database):
                 if built and not database.has_table("disease_symptoms"):
                     raise EtlError(f"{self.path} has not been built yet. Run `etl build`.")
                 yield database
@@ -90,14 +92,35 @@ class Warehouse:
             log.info("%s: %s", load.path, "; ".join([outcome, *load.remarks]))
         return loads
 
-    def build(self, *tables: str) -> list[str]:
-        """Builds what is out of date, all or nothing, and names the tables that it built."""
-        from etl.build.fingerprints import is_up_to_date
+    def build(
+        self,
+        *tables: str,
+        engine: str = "duckdb",
+        master: str | None = None,
+        spark: SparkSession | None = None,
+        notes: StrPath | None = None,
+    ) -> list[str]:
+        """Builds what is out of date, all or nothing, and names the tables that it built.
 
-        with self.open() as database:
-            if not tables and is_up_to_date(database):
-                log.info("Everything is up to date")
-                return []
+        The engine "spark" starts a session on `master`, or uses `spark`. `notes` names a Spark table or a Parquet
+        location to use in place of the warehouse's notes; they and the per-note tables then stay on the cluster.
+        """
+        from etl.build.fingerprints import is_up_to_date
+        from etl.spark import check_engine, external
+
+        check_engine(engine, master, spark, notes, tables)
+        if not notes:
+            with self.open() as database:
+                if elsewhere := external.external_notes(database):
+                    external.check_may_replace(database, elsewhere, tables)
+                elif not tables and is_up_to_date(database):
+                    log.info("Everything is up to date")
+                    return []
+        if engine == "spark":
+            from etl.spark.job import build_on_spark
+
+            with self.open(write=True) as database:
+                return build_on_spark(database, tables, master, spark, os.fspath(notes or ""))
         from etl.build.plan import Plan
         from etl.build.runner import Build
 
@@ -135,8 +158,10 @@ class Warehouse:
     ) -> list[Path]:
         """Writes each table to a file in `out`; with no table, every knowledge table."""
         from etl.output.export import export
+        from etl.spark.external import warn_if_about_notes
 
         with self.open(built=not tables) as database:
+            warn_if_about_notes(database, " ".join(tables))
             return export(database, tables, Path(out), format=format, min_cell=min_cell, raw=raw)
 
     def report(self, out: StrPath = "report.html", *, min_cell: int = 0, examples: bool = False) -> Path:
@@ -218,9 +243,11 @@ class Warehouse:
     @contextmanager
     def _for_query(self, query: str) -> Iterator[Database]:
         from etl import functions
+        from etl.spark.external import warn_if_about_notes
 
         names = functions.called_in(query)
         with self.open() as database:
+            warn_if_about_notes(database, query)
             site = None
             if functions.need_site(names):
                 from etl.build.knowledge import load_site
@@ -235,10 +262,15 @@ class Warehouse:
     @contextmanager
     def _rebuilding(self) -> Iterator[None]:
         """A removal drops every derived table. This builds them again, with the settings that they had."""
+        from etl.spark.external import external_notes
+
         with self.open() as database:
             recorded = database.value("SELECT settings FROM last_build")
+            elsewhere = external_notes(database)
         # Checked first, so that a settings file that has gone stops the removal and not the rebuild.
         again = Warehouse(self.path, json.loads(recorded)) if recorded else None
         yield
-        if again:
+        if elsewhere:
+            log.warning("The results were dropped, but not the tables on the cluster. Run %s.", elsewhere.command)
+        elif again:
             again.build()

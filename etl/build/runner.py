@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import version
@@ -96,10 +96,13 @@ class Build:
         except QueryError as error:
             raise QueryError(f"Could not build {model.name}; the previous tables are unchanged. {error}") from None
 
-    def _provide(self, model: Model) -> None:
-        for name in model.inputs & SEEDS.keys() - self._provided:
+    def provide_seeds(self, names: Set[str]) -> None:
+        for name in names & SEEDS.keys() - self._provided:
             self.database.add_view(name, SEEDS[name](self.database.settings))
             self._provided.add(name)
+
+    def _provide(self, model: Model) -> None:
+        self.provide_seeds(model.inputs)
         for name in functions.called_in(model.sql) - self._provided:
             functions.register(self.database, name, self.site if functions.need_site({name}) else None)
             self._provided.add(name)

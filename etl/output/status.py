@@ -6,6 +6,7 @@ from etl.build.fingerprints import is_up_to_date
 from etl.database import FORMAT_VERSION, Database
 from etl.output.page import Page, Table
 from etl.settings import default_settings
+from etl.spark.external import external_notes
 
 
 def status(database: Database, *, all_settings: bool) -> Page:
@@ -23,6 +24,9 @@ def status(database: Database, *, all_settings: bool) -> Page:
     else:
         page.add("Not built yet: every derived table is stale. Run `etl build`.")
 
+    if elsewhere := external_notes(database):
+        page.add(str(elsewhere))
+
     defaults = default_settings()
     rows = [
         (key, json.dumps(value), "" if value == defaults.get(key) else "changed")
@@ -38,10 +42,12 @@ def _staleness(database: Database, built_with: dict[str, object]) -> str:
         return "Every table is up to date."
     from etl.build.plan import Plan
 
-    plan = Plan(database)
+    elsewhere = external_notes(database)
+    plan = Plan(database, elsewhere.fingerprint if elsewhere else "")
     stale = [name for name in plan.stale() if name in plan.models and plan.models[name].is_public]
+    stale = [name for name in stale if not elsewhere or name not in elsewhere.public_tables]
     if not stale:
         return "Every table is up to date."
     changed = [key for key, value in database.settings.items() if built_with.get(key) != value]
     reason = f" Settings now differ from the build's: {', '.join(changed)}." if changed else ""
-    return f"Stale: {', '.join(sorted(stale))}.{reason} Run `etl build`."
+    return f"Stale: {', '.join(sorted(stale))}.{reason} Run {elsewhere.command if elsewhere else '`etl build`'}."

@@ -47,7 +47,7 @@ class Wanted:
                     break
         return found
 
-    def positions(self, path: Path, header: Sequence[str]) -> dict[str, int]:
+    def positions(self, path: Path | str, header: Sequence[str]) -> dict[str, int]:
         """Where each column is. Refuses a header that lacks a needed one or has one twice."""
         if not any(header):
             raise EtlError(f"{path} is empty, or no row of it can be read. Check the export.")
