@@ -3,6 +3,8 @@
 No row is UMLS content, and the CUIs mean nothing.
 """
 
+# ruff: noqa: SIM905
+
 import random
 import sys
 from contextlib import ExitStack
@@ -106,7 +108,8 @@ def relation_rows(rng, number):
         other = rng.randint(max(1, number // 20), max(1, number // 10))
         forward, back = rng.choice([("PAR", "CHD"), ("RO", "RO")])
         for first, relation, second in (number, forward, other), (other, back, number):
-            yield f"{cui(first)}|A{first:08}|AUI|{relation}|{cui(second)}|A{second:08}|AUI||R{number:08}||MSH|MSH|||N||\n"
+            ends = f"{cui(first)}|A{first:08}|AUI|{relation}|{cui(second)}|A{second:08}|AUI"
+            yield f"{ends}||R{number:08}||MSH|MSH|||N||\n"
 
 
 if __name__ == "__main__":

@@ -1,0 +1,70 @@
+"""Finds the note that a document of NLP output belongs to."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+_OUTPUT_SUFFIXES = re.compile(r"(\.(xml|xmi|mmi|jsonl?|ndjson|out|medlee|ctakes|metamap|medcat|gz))+$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Names:
+    """What a document's note may be called."""
+
+    own: str  # the id that it gets while no note matches
+    others: tuple[str, ...] = ()  # with fewer or more folders, best first
+    folder: str = ""
+
+
+def names_of_document(given_id: str | None, file: Path, root: Path, place: int | None) -> Names:
+    """`root` is what the user named. `place` numbers the documents of a file that has several without an id."""
+    stem = _OUTPUT_SUFFIXES.sub("", file.name)
+    if place:
+        return Names(f"{(file.relative_to(root) if root.is_dir() else Path(file.name)).as_posix()}#{place}")
+    given = PurePosixPath((given_id or stem).replace("\\", "/"))
+    is_path = given.suffix == ".txt" or given.is_absolute() or "\\" in (given_id or "")
+    if given_id and _bare(given.name) != _bare(stem):
+        if not is_path:
+            return Names(given_id)
+        is_absolute = given.is_absolute() or ":" in given.parts[0]
+        return Names(given.name if is_absolute else str(given), _endings(given), str(given.parent))
+
+    # The file is named after its note, so its place in the folder tells notes of the same name apart.
+    is_text_file = ".txt" in (given.suffix, Path(stem).suffix) or file.with_name(f"{stem}.txt").exists()
+    name = _bare(stem) + (".txt" if is_text_file else "")
+    own = (file.parent.relative_to(root) / name).as_posix() if root.is_dir() else name
+    if given_id and not is_path:
+        return Names(own if is_text_file else given_id, (given_id,), str(file.parent))
+    endings = {*_endings(given), *_endings(PurePosixPath(file.absolute().with_name(name).as_posix()))}
+    return Names(own, tuple(sorted(endings, key=lambda ending: (-ending.count("/"), ending))), str(file.parent))
+
+
+class NoteMatcher:
+    def __init__(self, note_ids: Container[str], id_prefix: str) -> None:
+        self._note_ids = note_ids
+        self._id_prefix = id_prefix
+        self._folder_of: dict[tuple[str, str], str] = {}
+
+    def match(self, source: str, names: Names) -> tuple[str, list[str]]:
+        """The id to load the document under, and the ids that were tried on the way to it."""
+        tried = []
+        for name in names.own, *names.others:
+            for spelling in name, _bare(name) if name.endswith(".txt") else f"{name}.txt":
+                note_id = self._id_prefix + spelling
+                if note_id not in self._note_ids:
+                    tried.append(note_id)
+                # icu/1.txt.xml and ward/1.txt.xml cannot both be the output of 1.txt.
+                elif self._folder_of.setdefault((source, note_id), names.folder) == names.folder or name == names.own:
+                    return note_id, tried
+        return self._id_prefix + names.own, tried
+
+
+def _bare(name: str) -> str:
+    return name.removesuffix(".txt")
+
+
+def _endings(path: PurePosixPath) -> tuple[str, ...]:
+    """a/b/c.txt, b/c.txt and c.txt."""
+    parts = str(path).split("/")
+    return tuple("/".join(parts[first:]) for first in range(len(parts)))
