@@ -25,14 +25,17 @@ from etl.text.phrases import (
     starters,
 )
 from etl.text.sentences import COLON, COMMA, SLASH
-from etl.text.tokens import EDGE
+from etl.text.tokens import EDGE, IN_HEADER
 from etl.text.words import ARTICLE, CONJUNCTION, COPULA, SIDE, SITE_FILLER, SITE_LINK
 
 # `anchor` is the token that cues are judged from: the head, when the site stands apart from it.
-MENTION = np.dtype([("first", "i4"), ("last", "i4"), ("anchor", "i4"), ("concept", "i4"), ("is_drug", "i4")])
+# An absent mention states its own negation: afebrile.
+MENTION = np.dtype(
+    [("first", "i4"), ("last", "i4"), ("anchor", "i4"), ("concept", "i4"), ("is_drug", "i2"), ("is_absent", "i2")]
+)
 
-# Token roles. An absent term states its own negation: afebrile.
-IN_MENTION, IN_ABSENT_TERM, IN_NON_FINDING = range(UNKNOWN_FORM + 1, UNKNOWN_FORM + 4)
+# Token roles.
+IN_MENTION, LATER_IN_MENTION, IN_NON_FINDING = range(IN_HEADER + 1, IN_HEADER + 4)
 
 # A term's value is its concept times 4 plus one of these.
 _FINDING, _ABSENT, _DRUG, _ONLY_HEAD = range(4)
@@ -77,6 +80,15 @@ class ConceptFinder:
         mentions = np.empty(2 * len(notes.tokens), MENTION)
         can_start = starters(self._tables.terms, stems)
         return mentions[: _find(self._tables, notes.tokens, notes.words, stems, can_start, mentions)]
+
+
+def anchors_of(spans: np.ndarray, mentions: np.ndarray) -> np.ndarray:
+    """Another tool's span is judged from its start, unless it is one of ours: "abdomen is not tender"."""
+    ours = np.sort(mentions, order=["first", "last"])
+    keys, our_keys = ((rows["first"].astype(np.int64) << 32) + rows["last"] for rows in (spans, ours))
+    anchors, is_ours = spans["first"].copy(), np.isin(keys, our_keys)
+    anchors[is_ours] = ours["anchor"][np.searchsorted(our_keys, keys[is_ours])]
+    return anchors
 
 
 def _numbered(file: str, column: str) -> tuple[list[str], list[int]]:
@@ -172,7 +184,7 @@ def _add(mentions: np.ndarray, count: int, first: int, last: int, anchor: int, c
         return count
     mention = mentions[count]
     mention.first, mention.last, mention.anchor, mention.concept = first, last, anchor, concept
-    mention.is_drug = False
+    mention.is_drug = mention.is_absent = False
     return count + 1
 
 
@@ -190,17 +202,19 @@ def _find(
     at = 1
     while at < len(tokens) - 1:
         value, last = longest(tables.terms, stems, tokens, at) if can_start[tokens[at].word] else (MISSING, at)
-        if value == MISSING:
+        if value == MISSING or tokens[at].role == IN_HEADER:
             if tokens[at].role == UNKNOWN_FORM:
                 count = _add(mentions, count, at, at, at, MISSING)
             at += 1
             continue
 
         kind, count_before = value % 4, count
-        role = IN_ABSENT_TERM if kind == _ABSENT else IN_MENTION
-        if value == _NOT_A_FINDING:
-            role = IN_NON_FINDING
-        elif kind == _DRUG:
+        if value == _NOT_A_FINDING or _is_part_of_name(tables, tokens, stems, at, last):
+            for inside in range(at, last + 1):
+                tokens[inside].role = IN_NON_FINDING
+            at = last + 1
+            continue
+        if kind == _DRUG:
             count = _add(mentions, count, at, last, at, value // 4)
             mentions[count - 1].is_drug = True
         else:
@@ -223,10 +237,25 @@ def _find(
             if count == count_before:
                 at += 1
                 continue
+        for number in range(count_before, count):
+            mentions[number].is_absent = kind == _ABSENT
         for inside in range(at, last + 1):
-            tokens[inside].role = role
+            tokens[inside].role = LATER_IN_MENTION if inside > at else IN_MENTION
         at = last + 1
     return count
+
+
+@kernel
+def _is_part_of_name(tables: _Tables, tokens: np.ndarray, stems: np.ndarray, first: int, last: int) -> bool:
+    """A long form names what it ends in: p53 is "tumor protein 53" and no tumor, but N/V ends in a finding."""
+    end = last
+    while tokens[end + 1].start == tokens[first].start:  # the words of a long form share their offsets
+        end += 1
+    for at in range(last + 1, end + 1):
+        value, found_last = longest(tables.terms, stems, tokens, at)
+        if value != MISSING and value != _NOT_A_FINDING and found_last >= end:
+            return False
+    return end > last
 
 
 @kernel

@@ -3,32 +3,19 @@
 import numpy as np
 
 from etl.kernel import Record, kernel
-from etl.text.concepts import IN_ABSENT_TERM
-from etl.text.cues import (
-    ALLERGY,
-    EFFECTS,
-    FAMILY,
-    HISTORICAL,
-    HYPOTHETICAL,
-    NEGATED,
-    SENTENCE_DISTANCE,
-    UNCERTAIN,
-)
+from etl.text.cues import ALLERGY, EFFECTS, FAMILY, HISTORICAL, HYPOTHETICAL, NEGATED, UNCERTAIN
+from etl.text.scopes import LONGEST_BACKWARD_SCOPE
 from etl.text.sections import ALLERGIES, FAMILY_HISTORY, PAST_HISTORY
 
 _N_EFFECTS = len(EFFECTS)
-# Bounds the work per span, so that time stays linear in a note with no punctuation.
-_MOST_CUES_EACH_SIDE = 24
 
 
-def judge(
-    spans: np.ndarray, tokens: np.ndarray, hits: np.ndarray, distances: np.ndarray, sections: np.ndarray
-) -> np.ndarray:
+def judge(spans: np.ndarray, tokens: np.ndarray, hits: np.ndarray, sections: np.ndarray) -> np.ndarray:
     """For each MENTION row and each effect, the byte range of the cue that fired; empty where none did."""
     causes = np.zeros((len(spans), _N_EFFECTS, 2), np.int32)
-    next_hits = np.searchsorted(hits["first"], spans["last"], side="right")
+    next_hits = np.searchsorted(hits["first"], spans["anchor"])
     in_sections = np.searchsorted(sections["start"], tokens["start"][spans["first"]], side="right") - 1
-    _judge(spans, next_hits, in_sections, tokens, hits, distances, sections, causes)
+    _judge(spans, next_hits, in_sections, tokens, hits, sections, causes)
     return causes
 
 
@@ -39,67 +26,55 @@ def _judge(
     in_sections: np.ndarray,
     tokens: np.ndarray,
     hits: np.ndarray,
-    distances: np.ndarray,
     sections: np.ndarray,
     causes: np.ndarray,
 ) -> None:
     for row in range(len(spans)):
         span, cause = spans[row], causes[row]
-        for at in range(span.anchor, span.last + 1):
-            if tokens[at].role == IN_ABSENT_TERM:
-                _fire(cause, 1 << NEGATED, tokens[at].start, tokens[at].end)
-        _apply_earlier_cues(span, next_hits[row] - 1, tokens, hits, distances, cause)
-        _apply_later_cues(span, next_hits[row], tokens, hits, distances, cause)
+        if span.is_absent:
+            _fire(cause, 1 << NEGATED, tokens[span.anchor].start, tokens[span.last].end)
+        shielded = _apply_earlier_cues(span, next_hits[row] - 1, tokens, hits, cause)
+        _apply_later_cues(span, next_hits[row], shielded, tokens, hits, cause)
 
         section = tokens[span.first].section
         if PAST_HISTORY <= section <= ALLERGIES:
-            effect = FAMILY if section == FAMILY_HISTORY else HISTORICAL if section == PAST_HISTORY else ALLERGY
+            effect = FAMILY if section == FAMILY_HISTORY else ALLERGY if section == ALLERGIES else HISTORICAL
             _fire(cause, 1 << effect, sections[in_sections[row]].start, sections[in_sections[row]].header_end)
         _settle(cause, span.is_drug, section)
 
 
 @kernel
-def _apply_earlier_cues(
-    span: Record,
-    nearest: int,
-    tokens: np.ndarray,
-    hits: np.ndarray,
-    distances: np.ndarray,
-    cause: np.ndarray,
-) -> None:
-    ended = 0
-    for number in range(nearest, max(nearest - _MOST_CUES_EACH_SIDE, -1), -1):
+def _apply_earlier_cues(span: Record, nearest: int, tokens: np.ndarray, hits: np.ndarray, cause: np.ndarray) -> int:
+    """Gives the effects that the span is shielded from."""
+    ended = shielded = blocked = cue_first = 0
+    for number in range(nearest, -1, -1):
         hit = hits[number]
-        between = distances[span.anchor] - distances[hit.last + 1]
-        if between >= SENTENCE_DISTANCE or (hit.last < span.anchor and tokens[hit.last + 1].opens_sentence):
+        if hit.furthest < span.anchor:
             break
-        start, end = tokens[hit.first].start, tokens[hit.last].end
-        if between <= hit.forward_reach:
-            _fire(cause, hit.forward & ~ended, start, end)
-        if hit.first >= span.anchor:  # inside a span that another tool drew
-            _fire(cause, hit.backward, start, end)
-        else:
-            ended |= hit.ends
+        if hit.first != cue_first:  # a cue's rules do not end one another
+            blocked, cue_first = ended | shielded, hit.first
+        if span.anchor <= hit.scope_last:
+            _fire(cause, hit.effects & ~blocked, tokens[hit.first].start, tokens[hit.last].end)
+            shielded |= hit.shields
+        ended |= hit.ends
+    return shielded
 
 
 @kernel
 def _apply_later_cues(
-    span: Record,
-    nearest: int,
-    tokens: np.ndarray,
-    hits: np.ndarray,
-    distances: np.ndarray,
-    cause: np.ndarray,
+    span: Record, nearest: int, shielded: int, tokens: np.ndarray, hits: np.ndarray, cause: np.ndarray
 ) -> None:
-    ended = 0
-    for number in range(nearest, min(nearest + _MOST_CUES_EACH_SIDE, len(hits))):
+    ended, blocked, cue_first = shielded, 0, 0
+    for number in range(nearest, len(hits)):
         hit = hits[number]
-        between = distances[hit.first] - distances[span.last + 1]
-        if between >= SENTENCE_DISTANCE or tokens[span.last + 1].opens_sentence:
+        if hit.first > span.last + LONGEST_BACKWARD_SCOPE:
             break
-        # A reach of 0 means the very next token, not the far end of a list.
-        if between <= hit.backward_reach and (hit.backward_reach > 0 or hit.first == span.last + 1):
-            _fire(cause, hit.backward & ~ended, tokens[hit.first].start, tokens[hit.last].end)
+        if hit.first <= span.last:
+            continue  # a cue inside a span is part of what the span names: "migraine without aura"
+        if hit.first != cue_first:
+            blocked, cue_first = ended, hit.first
+        if hit.scope_first <= span.last:
+            _fire(cause, hit.effects & ~blocked, tokens[hit.first].start, tokens[hit.last].end)
         ended |= hit.ends
 
 

@@ -1,4 +1,4 @@
-"""Compiles the cue table, and finds the cues of a batch."""
+"""Compiles the cue table, and finds the cues of a batch with the tokens that each one reaches."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,46 +6,41 @@ import numpy as np
 import pyarrow as pa
 
 from etl.errors import EtlError
-from etl.kernel import kernel
+from etl.kernel import Record, kernel
 from etl.model_files import Row, items
 from etl.settings import FLAGS
-from etl.text.concepts import IN_ABSENT_TERM, IN_MENTION
+from etl.text.concepts import LATER_IN_MENTION
 from etl.text.patterns import expand_pattern
 from etl.text.phrases import MISSING, Tokenized, longest, phrase_table, starters
-from etl.text.sentences import CLOSE, COMMA, PERIOD, SEMICOLON
-from etl.text.words import CONJUNCTION, MARK
+from etl.text.scopes import list_end, phrase_end, scope_start
+from etl.text.sentences import CLOSE, COLON, COMMA, PERIOD, SEMICOLON
+from etl.text.words import ADVERB, CONJUNCTION, LOWER, MARK, YEAR, word_hash
 
 # What a cue can do to a mention. The first five are the public flags.
 EFFECTS = (*FLAGS, "allergy", "not_finding")
 NEGATED, UNCERTAIN, HYPOTHETICAL, HISTORICAL, FAMILY, ALLERGY, NOT_FINDING = range(len(EFFECTS))
 
-# Effects are bit masks. A reach is how many words may lie between the cue and the mention.
-CUE = np.dtype(
-    [
-        ("forward", "i4"),
-        ("forward_reach", "i4"),
-        ("backward", "i4"),
-        ("backward_reach", "i4"),
-        ("answer", "i4"),  # backward, but only where the cue ends its clause: "Fever: no"
-        ("answer_reach", "i4"),
-        ("ends", "i4"),  # effects of other cues that do not pass this one
-    ]
-)
+# docs/extraction.md explains each. An answer comes first, because it silences the cue's other rules.
+_DIRECTIONS = ("answer", "forward", "next", "backward", "previous")
+_ANSWER, _FORWARD, _NEXT, _BACKWARD, _PREVIOUS = range(len(_DIRECTIONS))
+_DEFAULT_REACH = 8
+_LONGEST_REACH = 99
+
+# A cue is a run of rules, one for each direction that it works in. Effects and ends are bit masks.
+_RULE = np.dtype([("direction", "i4"), ("effects", "i4"), ("ends", "i4"), ("reach", "i4"), ("is_last", "i4")])
 HIT = np.dtype(
     [
-        ("first", "i4"),
+        ("first", "i4"),  # the cue's tokens
         ("last", "i4"),
-        ("forward", "i4"),
-        ("forward_reach", "i4"),
-        ("backward", "i4"),
-        ("backward_reach", "i4"),
-        ("ends", "i4"),
-    ]
+        ("scope_first", "i4"),  # the tokens that it reaches
+        ("scope_last", "i4"),
+        ("furthest", "i4"),  # the last token that it or any earlier hit reaches
+        ("effects", "u1"),
+        ("ends", "u1"),  # effects of other cues that do not pass this one
+        ("shields", "u1"),  # effects of other cues that skip its scope, and go on after it
+    ],
+    align=True,
 )
-# Added to the distance at each sentence, which puts it out of every cue's reach.
-SENTENCE_DISTANCE = 100
-_DIRECTIONS = ("forward", "backward", "answer")
-_DEFAULT_REACH = 8
 
 
 class CueFinder:
@@ -58,92 +53,138 @@ class CueFinder:
         """A phrase of the site's replaces ours."""
         site_cues = _by_phrase(site_rows)
         by_phrase = site_cues | {phrase: cue for phrase, cue in _by_phrase(rows).items() if phrase not in site_cues}
-        self._cues = np.array([tuple(cue.values()) for cue in by_phrase.values()], CUE)
-        phrases = pa.array([phrase.replace("#", "0") for phrase in by_phrase])
-        self._table = phrase_table("plain", range(len(by_phrase)), *wordings(phrases))
+        rules = [(way, *cue[way], way == max(cue)) for cue in by_phrase.values() for way in sorted(cue)]
+        self._rules = np.array(rules, _RULE)
+        first_rules = np.cumsum([0, *map(len, by_phrase.values())])[:-1]
+        phrases = pa.array([phrase.replace("#", "0").replace("yyyy", "2000") for phrase in by_phrase])
+        self._table = phrase_table("plain", first_rules, *map(_as_cues_read, wordings(phrases)))
 
-    def find(self, notes: Tokenized) -> tuple[np.ndarray, np.ndarray]:
-        """The cues, and for each token its distance in words from the start of the batch.
-
-        Mentions, conjunctions and punctuation add no distance, so a denied list may be any length.
-        """
-        plain = notes.words["plain"]
-        hits = np.empty(len(notes.tokens), HIT)
-        distances = np.empty(len(notes.tokens), np.int64)
+    def find(self, notes: Tokenized) -> np.ndarray:
+        plain = _as_cues_read(notes).words["plain"]
+        hits = np.empty(len(_DIRECTIONS) * len(notes.tokens), HIT)
         can_start = starters(self._table, plain)
-        count = _find(self._table, self._cues, notes.tokens, notes.words, plain, can_start, hits, distances)
-        return hits[:count], distances
+        return hits[: _find(self._table, self._rules, notes.tokens, notes.words, plain, can_start, hits)]
 
 
-def _by_phrase(rows: Sequence[Row]) -> dict[str, dict[str, int]]:
-    """Rows for the same phrase add up."""
-    by_phrase: dict[str, dict[str, int]] = {}
+def _as_cues_read(phrases: Tokenized) -> Tokenized:
+    """To cues alone, a year is not just any number, and adverbs are not there."""
+    words = phrases.words.copy()
+    words["plain"][words["classes"] & YEAR != 0] = word_hash("yyyy")
+    words["plain"][words["classes"] & ADVERB != 0] = 0
+    return phrases._replace(words=words)
+
+
+def _by_phrase(rows: Sequence[Row]) -> dict[str, dict[int, tuple[int, int, int]]]:
+    """Each phrase's effects, ends and reach by direction. Rows for the same phrase add up."""
+    by_phrase: dict[str, dict[int, tuple[int, int, int]]] = {}
     for row in rows:
-        effects, ends, direction, reach = _parsed(row)
+        direction, effects, ends, reach = _parsed(row)
         for phrase in expand_pattern(row["cue"]):
-            cue = by_phrase.setdefault(" ".join(phrase.lower().split()), dict.fromkeys(CUE.names or (), 0))
-            cue["ends"] |= ends
-            if effects:
-                cue[direction] |= effects
-                cue[f"{direction}_reach"] = reach
+            cue = by_phrase.setdefault(" ".join(phrase.lower().split()), {})
+            old_effects, old_ends, old_reach = cue.get(direction, (0, 0, 0))
+            cue[direction] = effects | old_effects, ends | old_ends, max(reach, old_reach)
     return by_phrase
 
 
-def _parsed(row: Row) -> tuple[int, int, str, int]:
+def _parsed(row: Row) -> tuple[int, int, int, int]:
     def mask(cell: str) -> int:
-        names = EFFECTS if cell == "all" else items(cell)
+        names = EFFECTS if cell.lower() == "all" else [name.strip() for name in items(cell.lower())]
         if unknown := set(names) - set(EFFECTS):
             raise EtlError(f"A cue names the effect {min(unknown)!r}. Use one of: {', '.join(EFFECTS)}.")
         return sum(1 << EFFECTS.index(name) for name in set(names))
 
-    direction, reach = row["direction"] or "forward", row["reach"] or str(_DEFAULT_REACH)
-    if direction not in _DIRECTIONS or not reach.isdecimal() or int(reach) >= SENTENCE_DISTANCE:
+    direction, effects = row["direction"].lower() or "forward", mask(row["effect"])
+    reach = row["reach"] or str(_DEFAULT_REACH if effects or direction == "next" else 0)
+    if direction not in _DIRECTIONS or not reach.isdecimal() or int(reach) > _LONGEST_REACH:
         raise EtlError(
             f"A cue's direction must be one of {', '.join(_DIRECTIONS)}, "
-            f"and its reach a whole number under {SENTENCE_DISTANCE}. Correct the cue file."
+            f"and its reach a whole number up to {_LONGEST_REACH}. Correct the cue file."
         )
-    return mask(row["effect"]), mask(row["ends"]), direction, int(reach)
+    return _DIRECTIONS.index(direction), effects, mask(row["ends"]), int(reach)
 
 
 @kernel
 def _find(
     table: np.ndarray,
-    cues: np.ndarray,
+    rules: np.ndarray,
     tokens: np.ndarray,
     words: np.ndarray,
     plain: np.ndarray,
     can_start: np.ndarray,
     hits: np.ndarray,
-    distances: np.ndarray,
 ) -> int:
-    count = distance = taken_until = 0
-    for at in range(len(tokens)):
-        token = tokens[at]
-        if token.opens_sentence:
-            distance += SENTENCE_DISTANCE
-        distances[at] = distance
-        if token.role in (IN_MENTION, IN_ABSENT_TERM):
+    count = taken_until = furthest = 0
+    for at in range(1, len(tokens) - 1):
+        if not can_start[tokens[at].word] or at <= taken_until or tokens[at].role >= LATER_IN_MENTION:
             continue
-        word = words[token.word]
-        distance += word.shape != MARK and not word.classes & CONJUNCTION
-        if at <= taken_until or not can_start[token.word] or token.role > IN_ABSENT_TERM:
-            continue
-        number, last = longest(table, plain, tokens, at)
+        # Punctuation or "and" that only ends other cues leaves the words after it free to start one: ", no".
+        word = words[tokens[at].word]
+        is_joint = word.shape == MARK or word.classes & CONJUNCTION != 0
+        number, last = longest(table, plain, tokens, at) if is_joint else _cue_at(table, plain, tokens, at)
         if number == MISSING:
             continue
-        cue, hit = cues[number], hits[count]
-        hit.first, hit.last, hit.ends = at, last, cue.ends
-        hit.forward, hit.forward_reach = cue.forward, cue.forward_reach
-        hit.backward, hit.backward_reach = cue.backward, cue.backward_reach
-        if cue.answer and _ends_clause(tokens, words, last):
-            hit.forward, hit.backward, hit.backward_reach = 0, cue.answer, cue.answer_reach
-        count += 1
-        # A cue that only ends others leaves its words free to start one: ", no".
-        taken_until = at if word.shape == MARK and not (hit.forward or hit.backward) else last
+        takes_words = False
+        while True:
+            rule = rules[number]
+            if rule.direction != _ANSWER or _ends_clause(tokens, words, last):
+                hit = hits[count]
+                _fill(hit, rule, tokens, words, at, last)
+                hit.furthest = furthest = max(furthest, hit.scope_last)
+                count += 1
+                takes_words |= rule.effects != 0 or not is_joint
+                if rule.direction == _ANSWER:
+                    break
+            if rule.is_last:
+                break
+            number += 1
+        taken_until = last if takes_words else at
     return count
 
 
 @kernel
+def _cue_at(table: np.ndarray, plain: np.ndarray, tokens: np.ndarray, first: int) -> tuple[int, int]:
+    """A cue may hold a whole mention but not part of one: "no change" is no cue in "no change in bowel habits"."""
+    number, last = longest(table, plain, tokens, first)
+    if number != MISSING and tokens[last + 1].role == LATER_IN_MENTION:
+        while tokens[last].role == LATER_IN_MENTION:
+            last -= 1
+        if last == first:
+            return MISSING, first
+        tokens[last].opens_sentence = True  # for one look-up
+        number, shorter_last = longest(table, plain, tokens, first)
+        tokens[last].opens_sentence = False
+        return number, shorter_last
+    return number, last
+
+
+@kernel
+def _fill(hit: Record, rule: Record, tokens: np.ndarray, words: np.ndarray, first: int, last: int) -> None:
+    hit.first, hit.last, hit.effects = first, last, rule.effects
+    is_shield = rule.direction == _NEXT and not rule.effects
+    hit.ends, hit.shields = (0, rule.ends) if is_shield else (rule.ends, 0)
+    hit.scope_first, hit.scope_last = first, last
+    if not (rule.effects or is_shield):
+        return
+    if rule.direction in (_FORWARD, _NEXT):
+        if rule.reach == 0:
+            hit.scope_last += not tokens[last + 1].opens_sentence
+        elif rule.direction == _FORWARD:
+            hit.scope_last = list_end(tokens, words, last, rule.reach)
+        else:
+            hit.scope_last = phrase_end(tokens, words, last, rule.reach, not is_shield)
+    elif rule.reach == 0:
+        hit.scope_first -= not tokens[first].opens_sentence
+    else:
+        hit.scope_first = scope_start(tokens, words, first, rule.reach, rule.direction != _PREVIOUS)
+
+
+@kernel
 def _ends_clause(tokens: np.ndarray, words: np.ndarray, last: int) -> bool:
-    after = tokens[last + 1]
-    return after.opens_sentence or words[after.word].mark in (PERIOD, COMMA, SEMICOLON, CLOSE)
+    after = words[tokens[last + 1].word]
+    if tokens[last + 1].opens_sentence or after.mark in (PERIOD, COMMA, SEMICOLON, CLOSE):
+        return True
+    if after.shape != LOWER:  # the next question of a form that lost its line breaks: "Fever: no Cough: yes"
+        for at in range(last + 2, last + 6):
+            if tokens[at].opens_sentence or words[tokens[at].word].shape == MARK:
+                return words[tokens[at].word].mark == COLON and not tokens[at].opens_sentence
+    return False

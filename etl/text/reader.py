@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from etl.model_files import Row
 from etl.settings import FLAGS
 from etl.text.abbreviations import DEFINED, ONLY_CANDIDATE, AbbreviationFinder
-from etl.text.concepts import MENTION, ConceptFinder
+from etl.text.concepts import MENTION, ConceptFinder, anchors_of
 from etl.text.context import judge
 from etl.text.cues import NOT_FINDING, CueFinder
 from etl.text.definitions import DEFINITION, find_definitions
@@ -57,7 +57,6 @@ class _Analysis(NamedTuple):
     expanded: Tokenized
     mentions: np.ndarray
     hits: np.ndarray
-    distances: np.ndarray
 
 
 class NoteReader:
@@ -93,7 +92,7 @@ class NoteReader:
         sections = table(found["start"], found["end"], section=self._section_names(found["section"]))
 
         tokens = analysis.expanded.tokens
-        causes = judge(analysis.mentions, tokens, analysis.hits, analysis.distances, analysis.sections)
+        causes = judge(analysis.mentions, tokens, analysis.hits, analysis.sections)
         is_finding = causes[:, NOT_FINDING, 1] == 0
         found, causes = analysis.mentions[is_finding], causes[is_finding]
         starts, ends = tokens["start"][found["first"]], tokens["end"][found["last"]]
@@ -131,10 +130,10 @@ class NoteReader:
         innermost = max(len(tokens) - 2, 0)  # the last token that is not the closing edge
         spans["first"] = np.searchsorted(tokens["end"], first_bytes, side="right").clip(0, innermost)
         spans["last"] = (np.searchsorted(tokens["start"], end_bytes) - 1).clip(spans["first"], innermost)
-        spans["anchor"] = spans["first"]
+        spans["anchor"] = anchors_of(spans, analysis.mentions)
         drugs = analysis.mentions["first"][analysis.mentions["is_drug"] != 0]
         spans["is_drug"] = np.isin(spans["first"], drugs)
-        causes = judge(spans, tokens, analysis.hits, analysis.distances, analysis.sections)
+        causes = judge(spans, tokens, analysis.hits, analysis.sections)
         columns = place | {"text": text.slices(first_bytes, end_bytes)}
         columns |= self._context_columns(text, tokens, spans, causes)
         judged = pa.StructArray.from_arrays(list(map(pa.array, columns.values())), list(columns))
@@ -148,7 +147,7 @@ class NoteReader:
         abbreviations = self._abbreviations.find(notes, definitions)
         expanded = self._abbreviations.expand(notes, abbreviations, definitions)
         mentions = self._concepts.find(expanded)
-        return _Analysis(notes, sections, definitions, abbreviations, expanded, mentions, *self._cues.find(expanded))
+        return _Analysis(notes, sections, definitions, abbreviations, expanded, mentions, self._cues.find(expanded))
 
     def _wordings(self, phrases: pa.Array) -> tuple[Tokenized, Tokenized]:
         """Phrases as written, and as they would reach the matcher in a note: `GI bleed` with GI expanded."""

@@ -10,7 +10,7 @@ from etl.model_files import Row
 from etl.text.patterns import expand_pattern
 from etl.text.phrases import MISSING, Tokenized, longest, phrase_table, starters
 from etl.text.sentences import CLOSE, COLON, COMMA, DASH, OPEN, is_list_marker
-from etl.text.tokens import BLANK_LINE, EDGE, JOINED, NEW_LINE, SPACE
+from etl.text.tokens import BLANK_LINE, EDGE, IN_HEADER, JOINED, NEW_LINE, SPACE
 from etl.text.words import BULLET, LOWER, MARK, TITLE, UPPER, WordDescriber
 
 # Byte offsets. The header is the start of its section.
@@ -18,10 +18,12 @@ SECTION = np.dtype([("start", "i4"), ("header_end", "i4"), ("end", "i4"), ("sect
 
 # Sections that the code acts on. Those from PAST_HISTORY to ALLERGIES change the meaning of what they hold,
 # so an unknown header ends them. The header file may name more.
-_BUILT_IN = ("", "other", "-", "past_history", "family_history", "allergies")
-NO_SECTION, OTHER, _SUBHEADER, PAST_HISTORY, FAMILY_HISTORY, ALLERGIES = range(len(_BUILT_IN))
+_BUILT_IN = ("", "other", "-", ">", "past_history", "social_history", "family_history", "allergies")
+NO_SECTION, OTHER, _SUBHEADER, _STORY, PAST_HISTORY, _, FAMILY_HISTORY, ALLERGIES = range(len(_BUILT_IN))
 _MOST_SECTIONS = 256
 _LONGEST_UNKNOWN_HEADER = 6
+_LONGEST_ACRONYM = 5
+_MOST_MARKS = 6
 
 
 class SectionFinder:
@@ -60,8 +62,14 @@ def _find(
         elif at > header_last:
             if can_start[token.word] and _may_start_header(tokens, words, at):
                 section, last = longest(table, stems, tokens, at)
-                if section != MISSING and not _ends_header(tokens, words, at, last):
+                if section == _STORY:
+                    is_opening = token.opens_sentence or _starts_line(tokens, words, at)
+                    section = OTHER if is_opening and PAST_HISTORY <= current <= ALLERGIES else MISSING
+                elif section != MISSING and not _is_header(tokens, words, at, last):
                     section = MISSING
+                elif section != MISSING and section != _SUBHEADER:
+                    for inside in range(at, last + 1):
+                        tokens[inside].role = IN_HEADER
             if section == MISSING and PAST_HISTORY <= current <= ALLERGIES:
                 last = _unknown_header_end(tokens, words, at, is_upper)
                 # "PMH: asthma" holds its own paragraph, not the story that follows.
@@ -104,19 +112,27 @@ def _may_start_header(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     shape, before = words[tokens[at].word].shape, words[tokens[at - 1].word]
     if tokens[at].opens_sentence or before.shape == MARK:
         return before.mark != OPEN
-    return tokens[at].gap >= NEW_LINE or (shape != LOWER and before.shape != shape)
+    return tokens[at].gap >= NEW_LINE or shape != LOWER
 
 
 @kernel
-def _ends_header(tokens: np.ndarray, words: np.ndarray, first: int, last: int) -> bool:
+def _is_header(tokens: np.ndarray, words: np.ndarray, first: int, last: int) -> bool:
+    """Whether the words of a header are used as one here."""
+    before = words[tokens[first - 1].word]
+    if first == last and before.shape != MARK and not (tokens[first].opens_sentence or tokens[first].gap >= NEW_LINE):
+        is_letter = tokens[first].end - tokens[first].start == 1
+        if is_letter or before.shape == words[tokens[first].word].shape:  # "hepatitis A:", "Cardiac History:"
+            return False
     at = last + 1
     if words[tokens[at].word].mark == OPEN:  # "History of present illness (HPI):"
         for ahead in range(at + 1, min(at + 7, len(tokens) - 1)):
+            if tokens[ahead].word == EDGE:
+                break
             if words[tokens[ahead].word].mark == CLOSE:
                 at = ahead + 1
                 break
-    while tokens[at].gap == JOINED and words[tokens[at].word].classes & BULLET:  # "**Plan**"
-        at += 1
+    for _ in range(_MOST_MARKS):  # "**Plan**"
+        at += tokens[at].gap == JOINED and words[tokens[at].word].classes & BULLET != 0
     after = words[tokens[at].word]
     if after.mark == COLON and tokens[at].gap < NEW_LINE:
         return True
@@ -141,7 +157,7 @@ def _unknown_header_end(tokens: np.ndarray, words: np.ndarray, first: int, after
             is_long = tokens[last].end - tokens[first].start > 7
             return last if shape == UPPER and is_long and tokens[first].gap == BLANK_LINE else MISSING
         if after.mark == COLON:
-            return last
+            return last if tokens[last].end - tokens[first].start > _LONGEST_ACRONYM else MISSING  # not "COPD:"
         if after.shape == MARK or (shape == UPPER and after.shape != UPPER):
             break
     return MISSING

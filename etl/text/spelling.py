@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
-from etl.model_files import english_counts
+from etl.model_files import english_counts, model_rows
 
 # Plain letters and marks for those that Unicode does not decompose.
 _FOLDED = str.maketrans({"’": "'", "‐": "-", "‑": "-", "–": "-", "—": "-", "−": "-", "æ": "e", "œ": "e"})
@@ -57,6 +57,9 @@ class Speller:
     _SHORTEST = 7
 
     def __init__(self, stems: Iterable[str]) -> None:
+        rows = model_rows("lexicon/body_sites.tsv") + model_rows("lexicon/not_findings.tsv")
+        # Rare words that are spelled right: hemithorax is no slip for hemothorax.
+        self._right = {stem(word) for row in rows for cell in row.values() for word in re.findall(r"\w+", cell)}
         self._by_variant: dict[str, set[str]] = {}
         for target in stems:
             if len(target) >= self._SHORTEST and target.isalpha():
@@ -65,7 +68,7 @@ class Speller:
 
     def corrected(self, word: str) -> str:
         unknown = stem(word)
-        if not self._SHORTEST <= len(unknown) <= 30 or word.lower() in english_counts():
+        if not self._SHORTEST <= len(unknown) <= 30 or word.lower() in english_counts() or unknown in self._right:
             return unknown
         near = {target for variant in self._variants(unknown) for target in self._by_variant.get(variant, ())}
         near = {target for target in near if _is_slip(unknown, target)}

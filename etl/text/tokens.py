@@ -23,6 +23,9 @@ JOINED, HYPHEN, SPACE, NEW_LINE, BLANK_LINE = range(5)
 # An empty token stands before and after every note, so that no look around leaves the note.
 EDGE = 0
 
+# The role of a section header's tokens. Later passes give the other roles.
+IN_HEADER = 2
+
 _LETTER, _DIGIT, _BLANK, _LINE_END, _MARK, _DASH, _APOSTROPHE = range(7)
 _ASCII_KINDS = np.full(128, _MARK, np.uint8)
 _ASCII_KINDS[:33] = _ASCII_KINDS[127] = _BLANK

@@ -26,10 +26,11 @@ _PACK = struct.Struct("=QQQIHH").pack
 LOWER, TITLE, UPPER, MIXED, NUMBER, MARK = range(6)
 
 # Classes whose words are listed in models/text/word_classes.tsv, which explains each.
-_LISTED = "article joiner conjunction title number side site_link site_filler copula bullet".split()  # noqa: SIM905
-ARTICLE, JOINER, CONJUNCTION, TAKES_PERIOD, NUMBER_WORD, SIDE, SITE_LINK, SITE_FILLER, COPULA, BULLET = (
-    1 << bit for bit in range(len(_LISTED))
-)
+_LISTED = "article joiner conjunction title number side site_link site_filler copula bullet alternative adverb".split()  # noqa: SIM905
+_BITS = [1 << bit for bit in range(len(_LISTED))]
+ARTICLE, JOINER, CONJUNCTION, TAKES_PERIOD, NUMBER_WORD, SIDE, SITE_LINK, SITE_FILLER, COPULA, BULLET = _BITS[:10]
+ALTERNATIVE, ADVERB = _BITS[10:]
+YEAR = 1 << 19
 # An ordinary word in capitals, which shows that the capitals beside it mean nothing.
 LOUD = 1 << 20
 # Has the looks of an abbreviation; the second only where capitals are not the rule.
@@ -49,6 +50,7 @@ _NOT_SHORTENED = re.compile(
     r"|.*\d{3}.*|.?[a-z]{4,}\d+"  # a model or record number; a word run into a number
 )
 _WITH_VALUE = re.compile(r"([a-z]+)\d+")
+_YEAR = re.compile(r"(19[3-9]|20[0-9])[0-9]")
 _VOWEL = re.compile(r"[aeiouy]", re.IGNORECASE)
 _MOST_REMEMBERED = 1_000_000
 
@@ -105,6 +107,7 @@ class WordDescriber:
             if measure and measure[1] in _usage("measure"):
                 key, classes = measure[1], classes | HAS_VALUE
             key = self._singular_key(word, key, is_known)
+        classes |= YEAR * bool(_YEAR.fullmatch(word))
         root_hash = word_hash(root)
         plain_hash = word_hash("#") if shape == NUMBER or classes & NUMBER_WORD else root_hash
         mark = ord(root or word) if shape == MARK and len(root or word) == 1 and (root or word).isascii() else 0
