@@ -11,7 +11,7 @@ from etl.text.patterns import expand_pattern
 from etl.text.phrases import MISSING, Tokenized, longest, phrase_table, starters
 from etl.text.sentences import CLOSE, COLON, COMMA, DASH, OPEN, is_list_marker
 from etl.text.tokens import BLANK_LINE, EDGE, IN_HEADER, JOINED, NEW_LINE, SPACE
-from etl.text.words import BULLET, LOWER, MARK, TITLE, UPPER, WordDescriber
+from etl.text.words import ARTICLE, BULLET, LOWER, MARK, TITLE, UPPER, WordDescriber
 
 # Byte offsets. The header is the start of its section.
 SECTION = np.dtype([("start", "i4"), ("header_end", "i4"), ("end", "i4"), ("section", "i4")])
@@ -63,7 +63,8 @@ def _find(
             if can_start[token.word] and _may_start_header(tokens, words, at):
                 section, last = longest(table, stems, tokens, at)
                 if section == _STORY:
-                    is_opening = token.opens_sentence or _starts_line(tokens, words, at)
+                    opening = at - (words[tokens[at - 1].word].classes & ARTICLE != 0)  # "The patient presented"
+                    is_opening = tokens[opening].opens_sentence or _starts_line(tokens, words, opening)
                     section = OTHER if is_opening and PAST_HISTORY <= current <= ALLERGIES else MISSING
                 elif section != MISSING and not _is_header(tokens, words, at, last):
                     section = MISSING
@@ -112,7 +113,8 @@ def _may_start_header(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     shape, before = words[tokens[at].word].shape, words[tokens[at - 1].word]
     if tokens[at].opens_sentence or before.shape == MARK:
         return before.mark != OPEN
-    return tokens[at].gap >= NEW_LINE or shape != LOWER
+    follows_opening_article = before.classes & ARTICLE != 0 and tokens[at - 1].opens_sentence
+    return tokens[at].gap >= NEW_LINE or shape != LOWER or follows_opening_article
 
 
 @kernel
