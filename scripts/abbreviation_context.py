@@ -121,7 +121,9 @@ def _clues_at(corpus: Corpus, start: int, end: int, allowed: set[str]) -> set[st
     around = np.r_[max(start - _WINDOW, 0) : start, end : min(end + _WINDOW, len(corpus.tokens))]
     nearby = {corpus.stems[number] for number in corpus.tokens[around[corpus.notes[around] == corpus.notes[start]]]}
     neighbours = {"<": corpus.stems[corpus.tokens[start - 1]], ">": corpus.stems[corpus.tokens[end]]}
-    return (nearby & allowed) | {side + word for side, word in neighbours.items() if word in allowed or word == "#"}
+    # Whether it is "a" or "an" follows the long form's spelling, not its meaning.
+    usable = {side + word for side, word in neighbours.items() if word in allowed or word == "#"} - {"<a", "<an"}
+    return (nearby & allowed) | usable
 
 
 def learn_topics(corpus: Corpus, allowed: set[str]) -> tuple[list[str], np.ndarray]:

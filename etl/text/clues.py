@@ -1,7 +1,8 @@
 """Clues: the words that speak for one sense of an abbreviation, and where they must stand to count.
 
 `word` is anywhere nearby, `<word` just before, `>word` just after, `+word` before with no space between, and
-`@section` is the section. `#` is any number and `##` one of two digits. A final `!` makes a clue decisive.
+`@section` is the section. `#` is any number and `##` one of two digits. A final `!` makes a clue decisive, and
+a final `~` makes it a hint.
 """
 
 import json
@@ -26,7 +27,7 @@ CLUE = np.dtype([("key", "u8"), ("sense", "i4"), ("weight", "f4")])
 NEARBY, BEFORE, AFTER, ATTACHED, IN_SECTION, IN_BRITISH_NOTE = range(6)
 _PLACES = {"<": BEFORE, ">": AFTER, "+": ATTACHED, "@": IN_SECTION}
 _WEIGHTS = np.array([1.6, 4.0, 4.0, 4.0, 1.0, 2.5])  # the log-odds that a written clue adds, by place
-_DECISIVE = 3.0  # times as much
+_FACTORS = {"!": 3.0, "~": 0.4}
 _LEARNED_SHARE = 0.2  # neighbouring words are far from independent, so their log-odds would count double
 
 
@@ -78,8 +79,8 @@ def clue_tables(clues: Clues, form_of: np.ndarray, rank_of: np.ndarray) -> tuple
 
 
 def _parse(clue: str, sections: dict[str, int]) -> tuple[int, int, float]:
-    factor = _DECISIVE if clue.endswith("!") else 1.0
-    clue = clue.removesuffix("!")
+    factor = _FACTORS.get(clue[-1], 1.0)
+    clue = clue.rstrip("!~")
     place = _PLACES.get(clue[0], NEARBY) if len(clue) > 1 else NEARBY
     word = clue if place == NEARBY else clue[1:]
     if clue == "@british":

@@ -15,7 +15,7 @@ from etl.text.phrases import MISSING, get
 from etl.text.sentences import SLASH
 from etl.text.tokens import EDGE, HYPHEN, JOINED, NEW_LINE
 from etl.text.topics import add_topic
-from etl.text.words import DOTTED, LOWER, MIXED, NUMBER, TITLE, UPPER, word_hash
+from etl.text.words import DOTTED, LOWER, MIXED, NUMBER, TAKES_PERIOD, TITLE, UPPER, word_hash
 
 # Log-odds of a casing (row) for a sense that is usually written in another (column).
 _CASING = np.array(
@@ -29,6 +29,7 @@ _CASING = np.array(
 )
 _WORD_IN_CAPITALS = -3.0  # on top of the above, amid lower-case text
 _WORD_WITH_PERIODS = -20.0
+_TITLE_IN_CAPITALS = -10.0  # MR is not Mr, amid lower-case text
 _WORD_WITH_HYPHEN = 2.5  # re-running, Solu-Medrol
 _SHOUTED_WORDINESS = 0.5  # the share that still counts in capitals
 
@@ -106,6 +107,8 @@ def _casing(sense: Record, word: Record, is_shouted: bool) -> float:
         return 0.0
     if word.shape == UPPER and is_shouted:
         return sense.wordiness * _SHOUTED_WORDINESS
+    if word.classes & TAKES_PERIOD and word.shape == UPPER and sense.shape == TITLE:
+        return _TITLE_IN_CAPITALS
     score = _CASING[word.shape, sense.shape]
     if sense.is_word and word.shape in (LOWER, TITLE):
         return score + sense.wordiness
