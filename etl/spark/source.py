@@ -43,9 +43,9 @@ def open_notes(spark: SparkSession, session: SparkSession, name: str, erased: Er
     """`name` is looked up in the user's `spark`, and the rows belong to the build's `session`. Reads them once."""
     given = _find(spark, session, name)
     positions = _WANTED.positions(name, given.columns)
-    log.info(
-        "Checking %s, with %s", name, ", ".join(f"{given.columns[at]} as {ours}" for ours, at in positions.items())
-    )
+    columns = {ours: given.columns[position] for ours, position in positions.items()}
+    described = (ours if ours == theirs else f"{theirs} as {ours}" for ours, theirs in columns.items())
+    log.info("Checking %s, with %s", name, ", ".join(described))
     given = given.select([given[position].alias(column) for column, position in positions.items()])
     notes = given.mapInArrow(partial(_as_notes, name, erased), from_arrow_schema(SCHEMA))
     # Two of 100 million ids have the same hash about one time in 2,000. Another seed parts them.
