@@ -22,13 +22,12 @@ from etl.readers.table import check_format
 
 _MOST_VALUES_NAMED = 10
 _REMARKS = {
-    "documents": "{:,} documents",
-    "unmatched": "{:,} documents match no loaded note and stand alone; to join them, load the notes, then this again",
-    "replaced": "{:,} documents replace the same tool's earlier output",
-    "erased": "{:,} documents of removed patients left out",
-    "uncoded": "{:,} findings without a concept code left out",
-    "repeated": "{:,} repeated mentions left out",
-    "misfit": "{:,} mentions kept without offsets, as theirs do not fit the note",
+    "documents": "{:,} document(s)",
+    "replaced": "{:,} document(s) replace the same tool's earlier output",
+    "erased": "{:,} document(s) of removed patients left out",
+    "uncoded": "{:,} finding(s) without a concept code left out",
+    "repeated": "{:,} repeated mention(s) left out",
+    "misfit": "{:,} mention(s) kept without offsets, as theirs do not fit the note",
 }
 
 
@@ -51,16 +50,23 @@ def load_nlp(
     def fill(load: Load) -> None:
         meanings, staging = Modifiers(site_table), Staging(database, id_prefix)
         foreign: Counter[str] = Counter()
-        for file, its_format in _output_files(path, encoding, chosen, foreign):
+        unmatched: dict[str, None] = {}
+        for file, its_format in _output_files(load, encoding, chosen, foreign):
             documents = its_format.read(OutputFile(file, encoding, load.bad_rows, meanings))
             for document, names in _with_names(documents, its_format, file, path):
-                staging.add(document, names, its_format.is_table)
+                if not staging.add(document, names, its_format.is_table):
+                    unmatched[file.name] = None
         load.n_rows = staging.store(load.load_id)
         load.remarks += [remark.format(staging.counts[key]) for key, remark in _REMARKS.items() if staging.counts[key]]
+        if unmatched:
+            load.remarks.append(
+                f"{staging.counts['unmatched']:,} document(s) match no loaded note and stand alone, such as in "
+                f"{', '.join(islice(unmatched, 3))} (to join them, load their notes and then this again)"
+            )
         if meanings.unknown:
             load.remarks.append(f"unknown values ignored (--modifiers can map them): {_listed(meanings.unknown)}")
         if foreign:
-            load.remarks.append(f"{foreign.total():,} other files skipped: {_listed(foreign)}")
+            load.remarks.append(f"{foreign.total():,} other file(s) skipped: {_listed(foreign)}")
 
     options = {
         "format": format,
@@ -104,9 +110,10 @@ def _is_outdated(database: Database, load_id: int) -> bool:
 
 
 def _output_files(
-    path: Path, encoding: str, chosen: Format | None, foreign: Counter[str]
+    load: Load, encoding: str, chosen: Format | None, foreign: Counter[str]
 ) -> Iterator[tuple[Path, Format]]:
     """Each file with its format. The others are counted in `foreign`, by suffix."""
+    path = load.path
     if not path.is_dir():
         found = chosen or recognise(path, encoding)
         if not found:
@@ -120,7 +127,7 @@ def _output_files(
     files = sorted(visible_files(path), key=lambda file: len(file.parts))
     progress = Progress(f"Loading {path.name}", len(files))
     for file in files:
-        if found := recognise_in_folder(file, encoding, chosen):
+        if found := recognise_in_folder(file, encoding, chosen, load.bad_rows):
             yield file, found
         else:
             suffix = suffix_of(file)

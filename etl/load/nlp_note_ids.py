@@ -13,8 +13,8 @@ class Names:
     """What a document's note may be called."""
 
     own: str  # the id that it gets while no note matches
-    others: tuple[str, ...] = ()  # with fewer or more folders, best first
-    folder: str = ""
+    candidates: tuple[str, ...] = ()  # with more or fewer folders, best first
+    folder: str | None = None  # where the name is that of a file
 
 
 def names_of_document(given_id: str | None, file: Path, root: Path, place: int | None) -> Names:
@@ -35,7 +35,7 @@ def names_of_document(given_id: str | None, file: Path, root: Path, place: int |
     name = _bare(stem) + (".txt" if is_text_file else "")
     own = (file.parent.relative_to(root) / name).as_posix() if root.is_dir() else name
     if given_id and not is_path:
-        return Names(own if is_text_file else given_id, (given_id,), str(file.parent))
+        return Names(own if is_text_file else given_id, (own, given_id), str(file.parent))
     endings = {*_endings(given), *_endings(PurePosixPath(file.absolute().with_name(name).as_posix()))}
     return Names(own, tuple(sorted(endings, key=lambda ending: (-ending.count("/"), ending))), str(file.parent))
 
@@ -49,15 +49,19 @@ class NoteMatcher:
     def match(self, source: str, names: Names) -> tuple[str, list[str]]:
         """The id to load the document under, and the ids that were tried on the way to it."""
         tried = []
-        for name in names.own, *names.others:
+        for name in names.candidates or [names.own]:
             for spelling in name, _bare(name) if name.endswith(".txt") else f"{name}.txt":
                 note_id = self._id_prefix + spelling
                 if note_id not in self._note_ids:
                     tried.append(note_id)
-                # icu/1.txt.xml and ward/1.txt.xml cannot both be the output of 1.txt.
-                elif self._folder_of.setdefault((source, note_id), names.folder) == names.folder or name == names.own:
+                elif self._claim(source, note_id, names.folder):
                     return note_id, tried
-        return self._id_prefix + names.own, tried
+        ids = [self._id_prefix + name for name in (names.own, *reversed(names.candidates))]
+        return next((note_id for note_id in ids if self._claim(source, note_id, names.folder)), ids[0]), tried
+
+    def _claim(self, source: str, note_id: str, folder: str | None) -> bool:
+        """icu/1.txt.xml and ward/1.txt.xml cannot both be the output of 1.txt."""
+        return folder is None or self._folder_of.setdefault((source, note_id), folder) == folder
 
 
 def _bare(name: str) -> str:

@@ -49,11 +49,12 @@ class Staging:
             with database.view_of("no_rows", schema.empty_table()):
                 database.execute(f"CREATE OR REPLACE TEMP TABLE {table} AS FROM no_rows")
 
-    def add(self, document: Document, names: Names, is_from_table: bool) -> None:
+    def add(self, document: Document, names: Names, is_from_table: bool) -> bool:
+        """False for a document that is kept but has no note."""
         note_id, tried = self._matcher.match(document.source, names)
         if any(self._erased.has(candidate, document.patient_id) for candidate in (note_id, *tried)):
             self._erased_ids.add(note_id)
-            return
+            return True
         has_note = note_id in self._note_keys
         whose = document.patient_id, document.encounter_id
         self._document_rows.append(
@@ -66,6 +67,7 @@ class Staging:
         self._n_waiting_mentions += 1 + len(document.mentions)
         if len(self._keys_wanted) >= _BATCH_NOTES or self._n_waiting_mentions >= _BATCH_MENTIONS:
             self._flush()
+        return has_note
 
     def store(self, load_id: int) -> int:
         """Replaces the same tools' earlier output for these notes, and gives the number of mentions added."""
@@ -135,6 +137,9 @@ class Staging:
             return dict(self._database.rows("SELECT note_id, text FROM notes SEMI JOIN wanted_keys USING (note_key)"))
 
     def _delete_earlier_output(self) -> None:
+        # Tables of one command are chunks, across which a note's rows may run. Only this session sees their loads.
+        with self._database.session() as other:
+            last_committed = other.value("SELECT coalesce(max(load_id), 0) FROM loads")
         self.counts["replaced"] = self._database.value(
             """
             CREATE TEMP TABLE outdated AS
@@ -144,10 +149,10 @@ class Staging:
                 SELECT source, own_id, is_from_table FROM new_documents WHERE own_id NOT IN (SELECT note_id FROM notes)
             )
             SELECT DISTINCT load_id, source, note_id
-            FROM loaded_documents JOIN ids USING (source, note_id) JOIN loads USING (load_id)
-            -- Tables of one command are chunks, across which a note's rows may run. now() is when it began.
-            WHERE NOT (is_from_table AND loaded_at >= make_timestamp(epoch_us(now())))
-            """
+            FROM loaded_documents JOIN ids USING (source, note_id)
+            WHERE load_id <= ? OR NOT is_from_table
+            """,
+            [last_committed],
         )
         for table in "loaded_documents", "loaded_mentions":
             self._database.execute(f"DELETE FROM {table} WHERE (load_id, source, note_id) IN (FROM outdated)")

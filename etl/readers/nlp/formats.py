@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from etl.errors import EtlError
+from etl.readers.bad_rows import BadRows
 from etl.readers.header import Wanted
 from etl.readers.nlp import ctakes, medcat, medlee, metamap, tables
-from etl.readers.nlp.parsing import json_start
+from etl.readers.nlp.parsing import json_start, skipping_unreadable
 from etl.readers.nlp.rows import Document, OutputFile
 from etl.readers.streams import read_start
 from etl.readers.table import header_names, table_format
@@ -39,6 +39,7 @@ _JSON_SIGNS = {
     r'"(conceptAttributes|[A-Z]\w+Mention)"\s*:\s*\[': CTAKES_JSON,
     r'"(entities|annotations)"\s*:\s*[{\[]|"medcat_info"\s*:': MEDCAT,
 }
+_TABLE_SIGN = re.compile(r"(note|doc|document)[\W_]{0,3}(id|nlp)|start[\W_]{0,3}char", re.IGNORECASE)
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 _SUFFIXES = (".xml", ".xmi", ".json", ".mmi", *_TABLE_SUFFIXES)
 # MedCAT's service repeats the whole note before its first annotation.
@@ -60,22 +61,21 @@ def recognise(path: Path, encoding: str) -> Format | None:
             return format
     if metamap.MMI_RECORD.search(start[:4096]):
         return MMI
-    by_name = {".mmi": MMI, ".xmi": XMI}.get(suffix_of(path))
-    return by_name or (None if start.startswith("<") else _table_layout(path, encoding))
+    if by_name := {".mmi": MMI, ".xmi": XMI}.get(suffix_of(path)):
+        return by_name
+    # Looking for a header in each of a folder's notes would be slow.
+    return _table_layout(path, encoding) if _TABLE_SIGN.search(start) and not start.startswith("<") else None
 
 
-def recognise_in_folder(path: Path, encoding: str, chosen: Format | None) -> Format | None:
+def recognise_in_folder(path: Path, encoding: str, chosen: Format | None, bad_rows: BadRows) -> Format | None:
     """None for a foreign file. Notes, logs and pictures need not even be text."""
     has_output_suffix = suffix_of(path) in _SUFFIXES
-    try:
+    with skipping_unreadable(path, bad_rows if has_output_suffix else BadRows(skip=True)):
         found = recognise(path, encoding)
-    except EtlError:
-        if has_output_suffix:
-            raise
-        return None
-    if chosen and found is None and has_output_suffix:
-        return chosen if chosen.is_table == (suffix_of(path) in _TABLE_SUFFIXES) else None
-    return found if chosen in (None, found) else None
+        if chosen and found is None and has_output_suffix:
+            return chosen if chosen.is_table == (suffix_of(path) in _TABLE_SUFFIXES) else None
+        return found if chosen in (None, found) else None
+    return None
 
 
 def _table_layout(path: Path, encoding: str) -> Format | None:

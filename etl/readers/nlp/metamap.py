@@ -14,7 +14,7 @@ MMI_RECORD = re.compile(r"^[^|\n]*\|(MMI\|-?[\d.,]+|[AU]A)\|", re.MULTILINE)
 
 _DUMMY_ID = re.compile(r"0{8}(\.tx)?|USER|")
 _MMI_LINE = re.compile(r"[^|]*\|MMI\|[^|]*\|(?P<name>.*?)\|(?P<cui>C\w+)\|\[(?P<types>[^]|]*)\]\|(?P<rest>.*)")
-_POSITIONS = re.compile(r"(?:\[?\d+/\d+\]?[,;]?)+")
+_POSITIONS = re.compile(r"\[?\d+/[\d/,;\[\]]+")
 _PIECE = re.compile(r"(\d+)/(\d+)")
 # "term"-location-sentence-"text"-part of speech-negated. The quoted parts can hold anything.
 _TRIGGER = re.compile(r'"-\w*-\d+-"(.{0,1000}?)"-[^"]{0,20}?-([01])(?=,"|\]?\|)')

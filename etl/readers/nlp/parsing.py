@@ -3,9 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from etl.errors import EtlError
+from etl.readers.bad_rows import BadRows
 from etl.readers.nlp.rows import OutputFile
 from etl.readers.streams import open_utf8, read_lines, read_start
 
@@ -28,7 +32,7 @@ def read_xml(file: OutputFile) -> Iterator[tuple[None, ElementTree.Element]]:
     if text is None:
         return
     try:
-        root = _parse_xml(text)
+        root = _parse_xml(text.lstrip())
     except ElementTree.ParseError as error:
         file.bad_rows.report(file.path, error.position[0], "the XML is malformed or cut short")
     except _Refused as refusal:
@@ -45,6 +49,17 @@ def read_json(file: OutputFile) -> Iterator[tuple[int | None, Any]]:
             yield from _json_values(file, line, number)
     elif (text := _whole_text(file)) is not None:
         yield from _json_values(file, text, 1)
+
+
+@contextmanager
+def skipping_unreadable(path: Path, bad_rows: BadRows) -> Iterator[None]:
+    """With --skip-bad-rows, one unreadable file does not stop a folder."""
+    try:
+        yield
+    except EtlError:
+        if not bad_rows.skip:
+            raise
+        bad_rows.report(path, None, "the file is damaged, or is in another encoding")
 
 
 def json_start(start: str) -> str:
@@ -100,15 +115,15 @@ def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
 
 
 def _whole_text(file: OutputFile) -> str | None:
-    data = bytearray()
-    with open_utf8(file.path, file.encoding) as stream:
-        while block := stream.read(_CHUNK):
+    data, text, limit = bytearray(), None, MAX_DOCUMENT_MB << 20
+    with skipping_unreadable(file.path, file.bad_rows), open_utf8(file.path, file.encoding) as stream:
+        while len(data) <= limit and (block := stream.read(_CHUNK)):
             data += block
-            if len(data) > MAX_DOCUMENT_MB << 20:
-                problem = f"the document is larger than the limit of {MAX_DOCUMENT_MB} MB; write one file for each note"
-                file.bad_rows.report(file.path, None, problem)
-                return None
-        text = data.decode("utf-8-sig").strip()
-    if not text:
+        text = data.decode("utf-8-sig") if len(data) <= limit else None
+    if len(data) > limit:
+        problem = f"the document is larger than the limit of {MAX_DOCUMENT_MB} MB; write one file for each note"
+        file.bad_rows.report(file.path, None, problem)
+    elif text is not None and not text.strip():
         file.bad_rows.report(file.path, None, "the file is empty")
-    return text or None
+        return None
+    return text
