@@ -166,7 +166,10 @@ def _fill(hit: Record, rule: Record, tokens: np.ndarray, words: np.ndarray, firs
     if not (rule.effects or is_shield):
         return
     if rule.direction in (_FORWARD, _NEXT):
-        if rule.reach == 0:
+        if tokens[last + 1].start == tokens[first].start:  # inside a long form, such as that of NAD, and no further
+            while tokens[hit.scope_last + 1].start == tokens[first].start:
+                hit.scope_last += 1
+        elif rule.reach == 0:
             hit.scope_last += not tokens[last + 1].opens_sentence
         elif rule.direction == _FORWARD:
             hit.scope_last = list_end(tokens, words, last, rule.reach)

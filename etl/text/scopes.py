@@ -13,6 +13,7 @@ LONGEST_FORWARD_SCOPE = 200
 LONGEST_BACKWARD_SCOPE = 30
 # A list item this short uses up no reach even when we do not know it: "denies travel, sick contacts or fever".
 _SHORT_ITEM = 4
+_LONGEST_ITEM = 14
 
 
 @kernel
@@ -24,7 +25,7 @@ def in_mention(tokens: np.ndarray, at: int) -> bool:
 def list_end(tokens: np.ndarray, words: np.ndarray, cue_last: int, reach: int) -> int:
     """The last token of the list that follows the cue. Each item has the whole reach."""
     used = item_length = depth = 0
-    has_mention = item_has_mention = is_bulleted = False
+    has_mention = item_has_mention = is_bulleted = has_semicolons = False
     limit = min(cue_last + LONGEST_FORWARD_SCOPE, len(tokens) - 1)
     for at in range(cue_last + 1, limit):
         token, word = tokens[at], words[tokens[at].word]
@@ -42,7 +43,10 @@ def list_end(tokens: np.ndarray, words: np.ndarray, cue_last: int, reach: int) -
             depth -= 1
             if depth < 0:
                 return at
+        elif word.mark == SEMICOLON and not (has_semicolons or _has_another_semicolon(tokens, words, at)):
+            return at
         elif word.mark in (COMMA, SLASH, SEMICOLON) or word.classes & CONJUNCTION:
+            has_semicolons |= word.mark == SEMICOLON
             if item_length > _SHORT_ITEM and not item_has_mention:
                 used += item_length
             item_length, item_has_mention = 0, False
@@ -120,6 +124,15 @@ def scope_start(tokens: np.ndarray, words: np.ndarray, cue_first: int, reach: in
             if used > reach:
                 return at + 1
     return limit + 1
+
+
+@kernel
+def _has_another_semicolon(tokens: np.ndarray, words: np.ndarray, first: int) -> bool:
+    """One semicolon ends a clause; several part the items of a list."""
+    for at in range(first + 1, first + _LONGEST_ITEM):
+        if tokens[at].opens_sentence or words[tokens[at].word].mark == SEMICOLON:
+            return not tokens[at].opens_sentence
+    return False
 
 
 @kernel
