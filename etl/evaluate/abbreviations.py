@@ -12,6 +12,7 @@ from etl.build.knowledge import load_site
 from etl.database import Database
 from etl.evaluate.candidates import Candidate, candidates
 from etl.evaluate.scratch import built_from
+from etl.model_files import items
 from etl.output.page import Page, Table
 from etl.readers.abbreviation_labels import LabelledNote
 from etl.settings import DETECTORS
@@ -69,11 +70,12 @@ def coverage(database: Database, pairs: Sequence[Pair]) -> Table:
     """Ambiguity is the share of covered senses whose abbreviation has another sense in the same inventory."""
     forms = {form: _form_keys(form) for form, _ in pairs}
     with database.view_of("wanted", pa.table({"form": pa.array(set().union(*forms.values()), pa.string())})):
-        rows = database.rows("SELECT form, source, sense, cui FROM listed_senses SEMI JOIN wanted USING (form)")
+        rows = database.rows("SELECT form, source, sense, cui, also FROM listed_senses SEMI JOIN wanted USING (form)")
     by_form = defaultdict(list)
-    for form, source, sense, cui in rows:
+    for form, source, sense, cui, also in rows:
         if sense != "-":
-            by_form[form].append((source, wording_key(sense), cui))
+            meaning = cui or wording_key(sense)
+            by_form[form] += [(source, wording_key(wording), meaning) for wording in (sense, *items(also or ""))]
     loaded = {source for (source,) in database.rows("SELECT DISTINCT source FROM listed_senses")}
     others = {source: {source} for source in sorted(loaded.difference(*_INVENTORIES.values()))}
 
@@ -81,11 +83,11 @@ def coverage(database: Database, pairs: Sequence[Pair]) -> Table:
     for name, sources in (_INVENTORIES | others).items():
         n_forms = n_senses = n_ambiguous = 0
         for form, senses in pairs:
-            listed = {key: cui for own in forms[form] for source, key, cui in by_form[own] if source in sources}
+            listed = {key: meaning for own in forms[form] for source, key, meaning in by_form[own] if source in sources}
             is_covered = any(wording_key(sense) in listed for sense in senses)
             n_forms += bool(listed)
             n_senses += is_covered
-            n_ambiguous += is_covered and len({cui or key for key, cui in listed.items()}) > 1
+            n_ambiguous += is_covered and len(set(listed.values())) > 1
         shares = _share(n_forms, len(pairs)), _share(n_senses, len(pairs)), _share(n_ambiguous, n_senses)
         table.append((name, *shares) if sources & loaded else (f"{name} (not loaded)", None, None, None))
     columns = ["inventory", "abbreviation_coverage", "sense_coverage", "ambiguity"]

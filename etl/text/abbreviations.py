@@ -137,7 +137,9 @@ def _find(
                 sense, confidence = choose_sense(
                     inventory, form, tokens, words, at, last, is_shouted, is_british, workspace
                 )
-                if sense != MISSING:
+                if sense != MISSING and _is_part_of_name(tokens, words, at, inventory.senses[sense].shape):
+                    sense, last = MISSING, at
+                elif sense != MISSING:
                     status = LISTED
                     last += _owns_period(tokens, words, last)
                     while classes & HAS_VALUE and data[tokens[at].end - 1] <= _NINE:
@@ -204,6 +206,15 @@ def _is_name(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     is_initial = title.shape == UPPER and tokens[at].end - tokens[at].start == 1  # DR Y
     is_title = title.classes & TAKES_PERIOD != 0 and (title.shape == TITLE or is_initial)
     return is_title and words[tokens[at].word].shape != LOWER
+
+
+@kernel
+def _is_part_of_name(tokens: np.ndarray, words: np.ndarray, at: int, usual_shape: int) -> bool:
+    """Boston Sci, Las Cruces: a capitalized word amid a sentence and beside another is not SCI or LAS."""
+    if words[tokens[at].word].shape != TITLE or usual_shape != UPPER or tokens[at].opens_sentence:
+        return False
+    follows_name = words[tokens[at - 1].word].shape == TITLE and not tokens[at - 1].opens_sentence
+    return follows_name or (words[tokens[at + 1].word].shape == TITLE and tokens[at + 1].gap <= SPACE)
 
 
 @kernel

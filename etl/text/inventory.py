@@ -83,7 +83,12 @@ def compile_inventory(
 
     contested = np.flatnonzero(forms["n_senses"][form_of] > 1)
     rivals = [compiled[number] for number in contested]
-    learned = [learned_clues().get(row.sense, {}) for row in rivals]
+    # Learned clues only ever speak for a long form, so they would turn letters and small words into abbreviations.
+    is_letter = np.array(list(map(len, keys))) == 1
+    is_everyday = (is_letter | (np.maximum.reduceat(senses["wordiness"], forms["first_sense"]) > 1))[form_of[contested]]
+    learned = [
+        {} if skips else learned_clues().get(row.sense, {}) for row, skips in zip(rivals, is_everyday, strict=True)
+    ]
     clues = parse_clues([items(row.clues or "") for row in rivals], learned, section_names)
     clues = clues._replace(sense=contested[clues.sense])
     rank_of = np.arange(len(compiled)) - forms["first_sense"][form_of]

@@ -29,11 +29,15 @@ def scores(warehouse, path, use, *, every_form_is_labelled=True):
 
 def inventory_scores(warehouse, path, use):
     senses = read_senses(path, sense_format(path, "utf-8", None), "utf-8", BadRows(skip=True))
+    pairs = [(row.abbreviation, (row.sense,)) for row in senses]
     with built_from(warehouse, [], ["listed_senses"]) as scratch:
-        _, forms, senses, _ = coverage(scratch, [(row.abbreviation, (row.sense,)) for row in senses]).rows[0]
+        _, forms, in_any_wording, _ = coverage(scratch, pairs).rows[0]
+        scratch.execute("UPDATE listed_senses SET also = NULL")
+        in_main_wording = coverage(scratch, pairs).rows[0][2]
     return [
         ("forms that the core holds", path.name, use, forms),
-        ("senses that the core holds", path.name, use, senses),
+        ("senses that it holds", path.name, use, in_any_wording),
+        ("senses that it holds as its main wording", path.name, use, in_main_wording),
     ]
 
 
