@@ -31,10 +31,10 @@ def _judge(
 ) -> None:
     for row in range(len(spans)):
         span, cause = spans[row], causes[row]
-        if span.is_absent:
-            _fire(cause, 1 << NEGATED, tokens[span.anchor].start, tokens[span.last].end)
         shielded = _apply_earlier_cues(span, next_hits[row] - 1, tokens, hits, cause)
         _apply_later_cues(span, next_hits[row], shielded, tokens, hits, cause)
+        if span.is_absent:
+            _fire(cause, 1 << NEGATED, tokens[span.anchor].start, tokens[span.last].end)
 
         section = tokens[span.first].section
         if PAST_HISTORY <= section <= ALLERGIES:
@@ -75,7 +75,15 @@ def _apply_later_cues(
             blocked, cue_first = ended, hit.first
         if hit.scope_first <= span.last:
             _fire(cause, hit.effects & ~blocked, tokens[hit.first].start, tokens[hit.last].end)
+            _undo(cause, hit.shields)
         ended |= hit.ends
+
+
+@kernel
+def _undo(cause: np.ndarray, effects: int) -> None:
+    for effect in range(_N_EFFECTS):
+        if effects >> effect & 1:
+            cause[effect, 0] = cause[effect, 1] = 0
 
 
 @kernel
@@ -96,4 +104,4 @@ def _settle(cause: np.ndarray, is_drug: bool, section: int) -> None:
         elif section == ALLERGIES:
             _fire(cause, 1 << HISTORICAL, cause[ALLERGY, 0], cause[ALLERGY, 1])
     if cause[NEGATED, 1]:
-        cause[UNCERTAIN, 0] = cause[UNCERTAIN, 1] = 0  # "nothing to suggest pneumonia" is a plain no
+        _undo(cause, 1 << UNCERTAIN)  # "nothing to suggest pneumonia" is a plain no

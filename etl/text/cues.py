@@ -94,7 +94,7 @@ def _parsed(row: Row) -> tuple[int, int, int, int]:
         return sum(1 << EFFECTS.index(name) for name in set(names))
 
     direction, effects = row["direction"].lower() or "forward", mask(row["effect"])
-    reach = row["reach"] or str(_DEFAULT_REACH if effects or direction == "next" else 0)
+    reach = row["reach"] or str(_DEFAULT_REACH if effects or direction in ("next", "previous") else 0)
     if direction not in _DIRECTIONS or not reach.isdecimal() or int(reach) > _LONGEST_REACH:
         raise EtlError(
             f"A cue's direction must be one of {', '.join(_DIRECTIONS)}, "
@@ -160,7 +160,7 @@ def _cue_at(table: np.ndarray, plain: np.ndarray, tokens: np.ndarray, first: int
 @kernel
 def _fill(hit: Record, rule: Record, tokens: np.ndarray, words: np.ndarray, first: int, last: int) -> None:
     hit.first, hit.last, hit.effects = first, last, rule.effects
-    is_shield = rule.direction == _NEXT and not rule.effects
+    is_shield = rule.direction in (_NEXT, _PREVIOUS) and not rule.effects
     hit.ends, hit.shields = (0, rule.ends) if is_shield else (rule.ends, 0)
     hit.scope_first, hit.scope_last = first, last
     if not (rule.effects or is_shield):

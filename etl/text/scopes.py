@@ -43,7 +43,7 @@ def list_end(tokens: np.ndarray, words: np.ndarray, cue_last: int, reach: int) -
             depth -= 1
             if depth < 0:
                 return at
-        elif word.mark == SEMICOLON and not (has_semicolons or _has_another_semicolon(tokens, words, at)):
+        elif word.mark == SEMICOLON and not (has_semicolons or _parts_items(tokens, words, at)):
             return at
         elif word.mark in (COMMA, SLASH, SEMICOLON) or word.classes & CONJUNCTION:
             has_semicolons |= word.mark == SEMICOLON
@@ -127,8 +127,10 @@ def scope_start(tokens: np.ndarray, words: np.ndarray, cue_first: int, reach: in
 
 
 @kernel
-def _has_another_semicolon(tokens: np.ndarray, words: np.ndarray, first: int) -> bool:
-    """One semicolon ends a clause; several part the items of a list."""
+def _parts_items(tokens: np.ndarray, words: np.ndarray, first: int) -> bool:
+    """One semicolon ends a clause; several part the items of a list, and so does one before "and"."""
+    if words[tokens[first + 1].word].classes & CONJUNCTION:
+        return True
     for at in range(first + 1, first + _LONGEST_ITEM):
         if tokens[at].opens_sentence or words[tokens[at].word].mark == SEMICOLON:
             return not tokens[at].opens_sentence
