@@ -52,6 +52,7 @@ def filter_funnel(database: Database) -> Table:
 
 def summary(database: Database) -> Page:
     page = Page([corpus_figures(database), filter_funnel(database)])
+    page.add(*_unknown_codes(database))
     leading = database.rows(
         """
         SELECT disease, max(n_subject) AS n_cases, list(symptom ORDER BY rank)[:4]
@@ -75,3 +76,17 @@ def summary(database: Database) -> Page:
     where = "" if database.path == DEFAULT_PATH else f" --db {shlex.quote(str(database.path))}"
     page.add("Try next:\n" + "\n".join(f"  etl {command}{where}" for command in commands))
     return page
+
+
+def _unknown_codes(database: Database) -> list[str]:
+    codes = database.rows(
+        "SELECT code, n_mentions FROM nlp_codes WHERE category IS NULL ORDER BY n_mentions DESC, code"
+    )
+    if not codes:
+        return []
+    return [
+        f"{sum(n_mentions for _, n_mentions in codes):,} loaded mentions of {len(codes):,} codes are not counted, because "
+        f"nothing tells their category: {', '.join(code for code, _ in codes[:10])}{', ...' * (len(codes) > 10)}. "
+        "For CUIs, `etl load umls` with MRSTY; for OMOP or ontology ids, `etl load ontology` with CONCEPT or the OBO "
+        "file; for others, `etl load terms`."
+    ]
