@@ -1,5 +1,6 @@
 """Sets up one build on Spark, and clears up after it."""
 
+import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
@@ -19,7 +20,8 @@ from etl.spark.source import open_notes
 def build_on_spark(
     database: Database, tables: Sequence[str], master: str | None, spark: SparkSession | None, notes: str
 ) -> list[str]:
-    with ExitStack() as stack:
+    with ExitStack() as stack, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # only Arrow is used
         # First in, so that it is removed after the executors have stopped writing to it.
         scratch = stack.enter_context(scratch_folder(database))
         spark = spark or stack.enter_context(started_session(master, database.settings))

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -103,8 +102,6 @@ def _silenced(spark: SparkSession) -> Iterator[None]:
     level = context._jvm.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().toString()  # type: ignore[union-attr]
     context.setLogLevel("OFF")
     with ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # only Arrow is used
         for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
             logger = PySparkLogger.getLogger(name)
             stack.callback(setattr, logger, "disabled", logger.disabled)

@@ -15,7 +15,6 @@ from etl import Warehouse
 from etl.database import literal
 from etl.demo import generate_notes
 from etl.errors import EtlError
-from etl.load.ledger import mark_changed
 from etl.paths import PACKAGE
 from tests.spark.digests import public_digests
 
@@ -56,17 +55,6 @@ def nlp_mentions(notes):
         if (start := note["text"].find("cough")) >= 0:
             rows.append({"start_char": start, "end_char": start + len("cough"), "note_id": note["note_id"]})
     return [row | {"concept_id": "X1", "name": "barking", "category": "symptom"} for row in rows]
-
-
-def load_nlp(warehouse, path):
-    with warehouse.open(write=True) as database:
-        database.execute(
-            f"""
-            INSERT INTO loaded_mentions BY NAME SELECT *, 9 AS load_id, 'x' AS source, [] AS semantic_types FROM '{path}';
-            INSERT INTO loaded_documents BY NAME SELECT DISTINCT load_id, source, note_id FROM loaded_mentions
-            """
-        )
-        mark_changed(database, "loaded_mentions", "loaded_documents")
 
 
 def copy_of(warehouse, folder, settings=None):
@@ -121,7 +109,7 @@ def notes():
 def with_nlp(folder, notes):
     """Neither notes nor a build."""
     warehouse = Warehouse(folder / "nlp.duckdb", SETTINGS)
-    load_nlp(warehouse, write_csv(folder.parent / "nlp.csv", nlp_mentions(notes)))
+    warehouse.load("nlp", write_csv(folder.parent / "nlp.csv", nlp_mentions(notes)))
     return warehouse
 
 
@@ -237,6 +225,13 @@ def test_a_plain_build_keeps_the_results_until_there_are_notes_of_its_own(on_clu
     warehouse.run(folder / "notes.csv")
     assert public_digests(warehouse) == public_digests(on_duckdb)
     assert "omop_note" not in str(warehouse.status())
+
+
+def test_a_removal_does_not_build_from_no_notes(on_cluster, tmp_path, caplog):
+    warehouse = copy_of(on_cluster, tmp_path)
+    warehouse.remove_load(1)
+    assert "--engine spark --notes omop_note" in caplog.text
+    assert "Not built yet" in str(warehouse.status())
 
 
 def test_unchanged_notes_are_not_read_again(on_cluster, spark, folder, tmp_path):
