@@ -42,7 +42,7 @@ def mark_sentences(tokens: np.ndarray, words: np.ndarray) -> None:
             if token.gap == BLANK_LINE or not _continues_line(tokens, words, at, length, line_is_prose):
                 token.opens_sentence = True
             line_start = token.start
-            line_is_prose = not token.opens_sentence or words[token.word].shape in (TITLE, UPPER)
+            line_is_prose = not token.opens_sentence or words[token.word].shape != LOWER
 
 
 @kernel
@@ -79,9 +79,12 @@ def _follows_full_stop(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
 def _continues_line(tokens: np.ndarray, words: np.ndarray, at: int, length: int, is_prose: bool) -> bool:
     """Tells a hard wrap from a new line of thought."""
     word, before, after = words[tokens[at].word], words[tokens[at - 1].word], words[tokens[at + 1].word]
-    if is_list_marker(tokens, words, at) or (after.mark == COLON and word.shape != NUMBER):
+    is_full = _FULL_LINE <= length <= _LONGEST_WRAPPED_LINE
+    if is_list_marker(tokens, words, at):
         return False
-    is_answer = words[tokens[at - 2].word].mark in (COLON, DASH, QUESTION)  # "Fever: no"
+    if after.mark == COLON and word.shape != NUMBER:  # a label, unless it is the end of a wrapped one
+        return is_full and word.shape == before.shape
+    is_answer = words[tokens[at - 2].word].mark in (COLON, DASH, QUESTION) and not is_full  # "Fever: no"
     if before.mark == COMMA or (before.classes & (JOINER | ARTICLE | CONJUNCTION) and not is_answer):
         return word.shape != TITLE or before.mark == COMMA or length >= _FULL_LINE
     if word.shape == LOWER:
@@ -89,4 +92,4 @@ def _continues_line(tokens: np.ndarray, words: np.ndarray, at: int, length: int,
             return True
         return not is_answer and length >= (_WRAPPABLE_LINE if is_prose else _FULL_LINE)
     is_same_case = word.shape == NUMBER or (word.shape == UPPER and before.shape != MARK)
-    return is_same_case and _FULL_LINE <= length <= _LONGEST_WRAPPED_LINE
+    return is_same_case and is_full
