@@ -27,7 +27,7 @@ _REMARKS = {
     "erased": "{:,} document(s) of removed patients left out",
     "uncoded": "{:,} finding(s) without a concept code left out",
     "repeated": "{:,} repeated mention(s) left out",
-    "misfit": "{:,} mention(s) kept without offsets, as theirs do not fit the note",
+    "misfit": "{:,} mention(s) kept without offsets, as theirs cannot be read or do not fit the note",
 }
 
 

@@ -97,7 +97,7 @@ class Staging:
             )
             -- Without offsets, only the rest tells a repeat from another mention.
             GROUP BY source, note_id, concept_id, coalesce(start_char, given_start), coalesce(end_char, given_end),
-                if(given_start IS NULL, hash(text, section, {_FLAGS}), 0)
+                if(given_start >= 0, 0, hash(text, section, {_FLAGS}))
             ORDER BY note_id, min(start_char), concept_id
             """
         )

@@ -142,6 +142,15 @@ def test_offsets_that_do_not_fit_are_dropped_and_counted(database, add_notes, lo
     assert "2 mention(s) kept without offsets" in str(load.remarks)
 
 
+def test_unreadable_omop_offsets_are_counted(database, load_file):
+    rows = "".join(
+        f'1,{number},"{cell}",cough\n' for number, cell in enumerate(["1,204", "#DIV/0!", "99,104"], start=1)
+    )
+    load = load_file(load_nlp, database, f"note_id,note_nlp_concept_id,offset,lexical_variant\n{rows}", "x.csv")
+    assert database.rows("SELECT start_char FROM loaded_mentions ORDER BY concept_id") == [(None,), (None,), (99,)]
+    assert "2 mention(s) kept without offsets" in str(load.remarks)
+
+
 def test_unknown_values_are_named_and_a_site_table_maps_them(database, load_file, tmp_path):
     output = medlee("cough").replace("high certainty", "doubtful")
     assert "certainty=doubtful (1)" in str(load_file(load_nlp, database, output, "a.xml").remarks)

@@ -43,7 +43,9 @@ OMOP_COLUMNS = {
 }
 
 _MISSING = pa.array(["", "NULL", "null", "NA", "N/A", "#N/A", "NaN", "nan", "None", "\\N"])
-_OMOP_OFFSET = re.compile(r"\D*(\d{1,9})(?:\.0)?(?:[^\d.]+(\d{1,9}))?\D*")
+_OMOP_OFFSET = re.compile(r"[\[({A-Za-z\"=: ]*(\d{1,9})(?:\.0)?(?:[^\d.]+(\d{1,9}))?[\])}]?")
+_HAS_THOUSANDS = re.compile(r"\d{1,3}[,\s]\d{3}")
+_FITS_NO_NOTE = -1
 _VERSION = re.compile(r"([\s_(-]+(v|version ?)?\d|v?\d+\.\d).*")
 
 Cells = dict[str, str]  # only those that are filled
@@ -146,8 +148,8 @@ def _omop_mention(cells: Cells, modifiers: Modifiers) -> Mention | None:
     if not number:
         return None
     mention = Mention(f"OMOP:{number}", text=cells.get("lexical_variant"))
-    if span := _OMOP_OFFSET.fullmatch(cells.get("offset", "")):
-        mention.start, mention.end = int(span[1]), int(span[2]) if span[2] else None
+    if "offset" in cells:
+        mention.start, mention.end = _omop_span(cells["offset"], mention.text or "")
 
     pairs = _modifier_pairs(cells.get("term_modifiers", ""))
     pairs += tuple((name, cells[name]) for name in ("term_temporal",) if name in cells)
@@ -164,6 +166,17 @@ def _omop_mention(cells: Cells, modifiers: Modifiers) -> Mention | None:
             flags = flags._replace(is_uncertain=True, cue=exists.cue)
     mention.flags = flags
     return mention
+
+
+def _omop_span(cell: str, text: str) -> tuple[int, int | None]:
+    """The field has no fixed syntax: a start, or a start and an end."""
+    span = _OMOP_OFFSET.fullmatch(cell)
+    if not span:
+        return _FITS_NO_NOTE, None
+    start, end = int(span[1]), int(span[2]) if span[2] else None
+    # 1,204 may be one number.
+    is_ambiguous = _HAS_THOUSANDS.fullmatch(cell) and end != start + len(text)
+    return (_FITS_NO_NOTE, None) if is_ambiguous else (start, end)
 
 
 @lru_cache(maxsize=4096)
