@@ -24,11 +24,12 @@ def names_of_document(given_id: str | None, file: Path, root: Path, place: int |
         return Names(f"{(file.relative_to(root) if root.is_dir() else Path(file.name)).as_posix()}#{place}")
     given = PurePosixPath((given_id or stem).replace("\\", "/"))
     is_path = given.suffix == ".txt" or given.is_absolute() or "\\" in (given_id or "")
+    given_folder = str(given.parent) if len(given.parts) > 1 else None
     if given_id and _bare(given.name) != _bare(stem):
         if not is_path:
             return Names(given_id)
         is_absolute = given.is_absolute() or ":" in given.parts[0]
-        return Names(given.name if is_absolute else str(given), _endings(given), str(given.parent))
+        return Names(given.name if is_absolute else str(given), _endings(given), given_folder)
 
     # The file is named after its note, so its place in the folder tells notes of the same name apart.
     is_text_file = ".txt" in (given.suffix, Path(stem).suffix) or file.with_name(f"{stem}.txt").exists()
@@ -37,7 +38,8 @@ def names_of_document(given_id: str | None, file: Path, root: Path, place: int |
     if given_id and not is_path:
         return Names(own if is_text_file else given_id, (own, given_id), str(file.parent))
     endings = {*_endings(given), *_endings(PurePosixPath(file.absolute().with_name(name).as_posix()))}
-    return Names(own, tuple(sorted(endings, key=lambda ending: (-ending.count("/"), ending))), str(file.parent))
+    longest_first = sorted(endings, key=lambda ending: (-ending.count("/"), ending))
+    return Names(own, tuple(longest_first), given_folder or str(file.parent))
 
 
 class NoteMatcher:

@@ -84,6 +84,12 @@ def test_notes_of_one_name_in_two_folders_stay_apart(database, add_notes, load_f
     assert documents(database) == ["0/1.txt", "1.txt", "2.txt", "ward/2.txt"]
 
 
+def test_two_files_that_cite_one_path_are_one_document(database, load_folder):
+    output = mmi(NOTE).replace("00000000.tx", "/notes/x.txt")
+    assert load_folder({"x.txt.mmi": output, "copy.mmi": output}).n_rows == 2
+    assert documents(database) == ["x.txt"]
+
+
 def test_loading_again_joins_notes_that_came_later(database, add_notes, load_file):
     output = mmi(NOTE.replace("\n", "\r\n"))
     load_file(load_nlp, database, output, "x.txt.mmi", id_prefix="b-")
