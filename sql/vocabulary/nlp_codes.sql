@@ -21,7 +21,11 @@ typed_by_tool AS (
 
 catalogued AS (
     SELECT concept_id AS code, min(name) AS name, min(category) AS category
-    FROM loaded_concepts
+    FROM (
+        SELECT concept_id, name, category FROM source_entries
+        UNION ALL
+        SELECT concept_id, name, category FROM loaded_concepts WHERE source = 'omop'
+    )
     WHERE concept_id IN (SELECT code FROM codes)
     GROUP BY concept_id
 ),

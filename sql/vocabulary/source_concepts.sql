@@ -1,7 +1,9 @@
 -- One row per id of any vocabulary, before those that mean the same are merged.
 -- Stored as: table
 WITH entries AS (
-    SELECT source_rank, concept_id, name, category, cui FROM source_entries
+    SELECT source_rank, concept_id, name, category, cui
+    FROM source_entries
+    WHERE {{ macros.is_one_of('category', categories) }}
     UNION ALL
     SELECT 4, cui, name, category, cui
     FROM umls_concepts

@@ -7,8 +7,8 @@ from tests.helpers import built, column, findings, write_csv
 # Made-up identifiers: CUI, semantic types, then the preferred name and other strings.
 UMLS = [
     ("C9000001", "T047", "Pneumonia", "Lungfog"),
-    ("C9000002", "T047", "Zorbic rhinitis", "cold", "zorbic catarrh"),
-    ("C9000003", "T047", "Chronic obstructive lumen disease", "COLD", "zorbic catarrh"),
+    ("C9000002", "T047", "Zorbic rhinitis", "cold", "zorbic quell"),
+    ("C9000003", "T047", "Chronic obstructive lumen disease", "COLD", "zorbic quell"),
     ("C9000004", "T033", "Difficulty", "at home", "No fever", "History of asthma"),
     ("C9000005", "T184 T047", "Quellitis", "Quellitis, NOS", "all"),
     ("C9000006", "T184", "Zorbic cough"),
@@ -45,7 +45,7 @@ def test_umls_adds_concepts_and_wordings_but_no_noise(with_umls):
     texts = {
         "joined": "Has lungfog and a zorbic cough.",
         "new": "Has quellitis. Takes quellomab.",
-        "noise": "All well at home, some difficulty. It is cold outside. Zorbic gland. Zorbic catarrh. No fever.",
+        "noise": "All well at home, some difficulty. It is cold outside. Zorbic gland. Zorbic quell. No fever.",
     }
     built(with_umls, [{"note_id": note, "text": text} for note, text in texts.items()])
     assert findings(with_umls) == {"joined": ["cough", "pneumonia"], "new": ["Quellitis", "Quellomab"]}
