@@ -29,6 +29,7 @@ _LEAST_NOTES = 3  # that a clue or a word must occur in
 _MOST_CLUES = 24
 _LEAST_LOG_ODDS = 1.5
 _SMOOTHING = 8  # imagined notes that are like any other
+_MOST_SHARE = 0.4  # of the notes; a commoner word has no topic
 _N_WORDS = 9000
 _N_AXES = 72
 
@@ -108,7 +109,7 @@ def learn_clues(corpus: Corpus, senses: list[dict[str, str]], allowed: set[str])
         log_odds = {
             clue: np.log((n * total / everywhere[clue] + _SMOOTHING) / (sizes[sense] + _SMOOTHING))
             for clue, n in count.items()
-            if n >= _LEAST_NOTES
+            if n >= _LEAST_NOTES and everywhere[clue] < total / 10  # a commoner clue costs more time than it tells
         }
         strong = [clue for clue in log_odds if log_odds[clue] >= _LEAST_LOG_ODDS]
         best = sorted(strong, key=lambda clue: (-count[clue] * log_odds[clue] ** 2, clue))[:_MOST_CLUES]
@@ -130,7 +131,9 @@ def learn_topics(corpus: Corpus, allowed: set[str]) -> tuple[list[str], np.ndarr
     """Factorises the words' positive mutual information. A vector's length is how much its word says of a topic."""
     in_notes = np.bincount(np.unique(corpus.notes * len(corpus.stems) + corpus.tokens) % len(corpus.stems))
     ranked = np.argsort(-in_notes, kind="stable")
-    kept = [word for word in ranked if corpus.stems[word] in allowed and in_notes[word] >= _LEAST_NOTES][:_N_WORDS]
+    most_notes = _MOST_SHARE * corpus.notes[-1]
+    kept = [word for word in ranked if corpus.stems[word] in allowed and _LEAST_NOTES <= in_notes[word] <= most_notes]
+    kept = kept[:_N_WORDS]
     rows = np.full(len(corpus.stems), -1)
     rows[kept] = range(len(kept))
 

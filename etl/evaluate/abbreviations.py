@@ -71,7 +71,7 @@ def coverage(database: Database, pairs: Sequence[Pair]) -> Table:
     forms = {form: _form_keys(form) for form, _ in pairs}
     with database.view_of("wanted", pa.table({"form": pa.array(set().union(*forms.values()), pa.string())})):
         rows = database.rows("SELECT form, source, sense, cui, also FROM listed_senses SEMI JOIN wanted USING (form)")
-    by_form = defaultdict(list)
+    by_form: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
     for form, source, sense, cui, also in rows:
         if sense != "-":
             meaning = cui or wording_key(sense)

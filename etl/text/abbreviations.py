@@ -68,7 +68,7 @@ class AbbreviationFinder:
             starters(self._inventory.form_table, keys),
             definitions,
             np.full(len(keys), MISSING, np.int32),
-            Workspace.of(self._inventory),
+            Workspace.of(self._inventory, notes.words),
             found,
         )
         found = found[:count]
@@ -132,8 +132,9 @@ def _find(
         elif not _is_name(tokens, words, at):
             neighbours = words[tokens[at - 1].word].classes | words[tokens[at + 1].word].classes
             is_shouted = in_capitals or neighbours & LOUD != 0
-            form, last = _form_at(inventory, tokens, words, keys, at)
-            if form != MISSING:
+            form, last = _form_at(inventory.form_table, inventory.forms, tokens, words, keys, at)
+            is_running_text = last == at and words[number].shape <= TITLE and tokens[at + 1].gap >= SPACE
+            if form != MISSING and not (is_running_text and inventory.forms[form].needs_capitals):
                 sense, confidence = choose_sense(
                     inventory, form, tokens, words, at, last, is_shouted, is_british, workspace
                 )
@@ -146,7 +147,7 @@ def _find(
                         tokens[at].end -= 1
                 elif inventory.forms[form].n_senses > 1:  # else the whole phrase is listed as no abbreviation
                     last = at
-            elif classes & LOOKS_SHORTENED or (classes & LOOKS_SHORTENED_IF_QUIET and not is_shouted):
+            elif form == MISSING and (classes & LOOKS_SHORTENED or (classes & LOOKS_SHORTENED_IF_QUIET and not is_shouted)):
                 status = UNKNOWN
                 tokens[at].role = UNKNOWN_FORM
         if status != ONLY_CANDIDATE or classes & CANDIDATE:
@@ -173,14 +174,14 @@ def _survey_note(tokens: np.ndarray, words: np.ndarray, at: int) -> tuple[int, b
 
 @kernel
 def _form_at(
-    inventory: Inventory, tokens: np.ndarray, words: np.ndarray, keys: np.ndarray, first: int
+    form_table: np.ndarray, forms: np.ndarray, tokens: np.ndarray, words: np.ndarray, keys: np.ndarray, first: int
 ) -> tuple[int, int]:
-    form, last = longest(inventory.form_table, keys, tokens, first)
+    form, last = longest(form_table, keys, tokens, first)
     if form == MISSING or last == first:
         return form, first
     is_intact = True
     for at in range(first + 1, last + 1):
-        is_intact &= tokens[at].gap <= HYPHEN or inventory.forms[form].allows_spaces
+        is_intact &= tokens[at].gap <= HYPHEN or forms[form].allows_spaces
     if words[tokens[first].word].shape == NUMBER:  # 3/7, but not within 3/7/2020 or 1/3/7
         for slash, beyond in ((first - 1, first - 2), (last + 1, last + 2)):
             is_intact &= words[tokens[slash].word].mark != SLASH or words[tokens[beyond].word].shape != NUMBER
@@ -188,7 +189,7 @@ def _form_at(
         return form, last
     # The first word may still be a form by itself: end the sentence after it for one look-up.
     tokens[first + 1].opens_sentence = True
-    form = longest(inventory.form_table, keys, tokens, first)[0]
+    form = longest(form_table, keys, tokens, first)[0]
     tokens[first + 1].opens_sentence = False
     return form, first
 
@@ -212,6 +213,8 @@ def _is_name(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
 def _is_part_of_name(tokens: np.ndarray, words: np.ndarray, at: int, usual_shape: int) -> bool:
     """Boston Sci, Las Cruces: a capitalized word amid a sentence and beside another is not SCI or LAS."""
     if words[tokens[at].word].shape != TITLE or usual_shape != UPPER or tokens[at].opens_sentence:
+        return False
+    if tokens[at].end - tokens[at].start < 3:  # Lung Ca
         return False
     follows_name = words[tokens[at - 1].word].shape == TITLE and not tokens[at - 1].opens_sentence
     return follows_name or (words[tokens[at + 1].word].shape == TITLE and tokens[at + 1].gap <= SPACE)

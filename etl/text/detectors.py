@@ -39,9 +39,18 @@ def read_trees(path: Path | None = None) -> dict[str, Any]:
     """A tree is {"is_abbreviation": bool}, or {"feature", "threshold", "at_most": tree, "above": tree}."""
     try:
         trees = json.loads((path or SHIPPED_TREES).read_bytes())
-        return {name: trees[name] for name in TREE_FEATURES}
-    except (ValueError, KeyError, TypeError):
+        return {name: _checked(trees[name], features) for name, features in TREE_FEATURES.items()}
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise EtlError(f"{path} holds no trees. Set abbreviations.trees_file to a file from `etl train`.") from None
+
+
+def _checked(tree: dict[str, Any], features: tuple[str, ...]) -> dict[str, Any]:
+    if "feature" not in tree:
+        return {"is_abbreviation": bool(tree["is_abbreviation"])}
+    if tree["feature"] not in features:
+        raise KeyError(tree["feature"])
+    branches = {side: _checked(tree[side], features) for side in ("at_most", "above")}
+    return {"feature": tree["feature"], "threshold": float(tree["threshold"]), **branches}
 
 
 class Detectors:

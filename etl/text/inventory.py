@@ -13,13 +13,21 @@ from etl.text.clues import NEARBY, Clues, clue_tables, learned_clues, parse_clue
 from etl.text.phrases import Tokenized, phrase_table
 from etl.text.spelling import form_key, stem
 from etl.text.tokens import EDGE, Text, tokenize
-from etl.text.topics import Topics, topics_of, unit, with_forms, word_topics
+from etl.text.topics import Topics, context_topics, topics_of, unit, word_topics
 from etl.text.words import LOWER, TITLE, WordDescriber, shape_of, word_hash
 
 ORDINARY_WORD = "-"
 MOST_SENSES = 32  # per form; the rarest beyond it are left out
 
-FORM = np.dtype([("first_sense", "i4"), ("n_senses", "i4"), ("allows_spaces", "?")], align=True)
+FORM = np.dtype(
+    [
+        ("first_sense", "i4"),
+        ("n_senses", "i4"),
+        ("allows_spaces", "?"),
+        ("needs_capitals", "?"),  # is, in, or: so surely words that weighing each one would only cost time
+    ],
+    align=True,
+)
 SENSE = np.dtype(
     [
         ("prior", "f4"),  # log of its weight
@@ -32,6 +40,7 @@ SENSE = np.dtype(
 )
 
 _EVERY_SO_OFTEN = re.compile(r"^q(?=\d)")
+_SURELY_A_WORD = 6.5  # log-odds
 _CLEAR_LEAD = 0.8  # share of a form's weight at which one sense stands for it as a topic
 
 
@@ -81,6 +90,11 @@ def compile_inventory(
     senses["is_word"] = [row.sense == ORDINARY_WORD for row in compiled]
     senses["wordiness"][senses["is_word"]] = [_wordiness(keys[form]) for form in form_of[senses["is_word"]]]
 
+    as_word = np.where(senses["is_word"], senses["prior"] + senses["wordiness"], -np.inf)
+    as_other = np.where(senses["is_word"], -np.inf, senses["prior"])
+    word_leads = np.maximum.reduceat(as_word, forms["first_sense"]) - np.maximum.reduceat(as_other, forms["first_sense"])
+    forms["needs_capitals"] = word_leads > _SURELY_A_WORD
+
     contested = np.flatnonzero(forms["n_senses"][form_of] > 1)
     rivals = [compiled[number] for number in contested]
     # Learned clues only ever speak for a long form, so they would turn letters and small words into abbreviations.
@@ -100,7 +114,7 @@ def compile_inventory(
     ]
     clear = np.flatnonzero(leads)
     stems = np.array([word_hash(stem(keys[form])) for form in clear], np.uint64)
-    topics = with_forms(word_topics(), stems, sense_topics[forms["first_sense"][clear]])
+    topics = context_topics(stems, sense_topics[forms["first_sense"][clear]], np.unique(clues.word[clues.place == NEARBY]))
 
     inventory = Inventory(_form_table(keys), forms, senses, *clue_tables(clues, form_of, rank_of), topics, sense_topics)
     return inventory, np.array([row.sense_key for row in compiled], np.int32), long_forms

@@ -14,14 +14,14 @@ from etl.text.inventory import MOST_SENSES, Inventory
 from etl.text.phrases import MISSING, get
 from etl.text.sentences import SLASH
 from etl.text.tokens import EDGE, HYPHEN, JOINED, NEW_LINE
-from etl.text.topics import add_topic
+from etl.text.topics import add_topic, topic_rows
 from etl.text.words import DOTTED, LOWER, MIXED, NUMBER, TAKES_PERIOD, TITLE, UPPER, word_hash
 
 # Log-odds of a casing (row) for a sense that is usually written in another (column).
 _CASING = np.array(
     [
         # lower, title, upper, mixed
-        [0.0, -1.5, -2.0, -1.0],
+        [0.0, -1.5, -2.7, -1.0],
         [-0.3, 0.0, -3.0, -1.0],
         [-2.5, -2.0, 0.0, -1.5],
         [-1.0, -1.0, -1.0, 0.0],
@@ -33,7 +33,7 @@ _TITLE_IN_CAPITALS = -10.0  # MR is not Mr, amid lower-case text
 _WORD_WITH_HYPHEN = 2.5  # re-running, Solu-Medrol
 _SHOUTED_WORDINESS = 0.5  # the share that still counts in capitals
 
-_WINDOW = 40  # tokens each side
+_WINDOW = 32  # tokens each side
 _HALF_WEIGHT_AT = 10  # tokens away
 _TOPIC_WEIGHT = 9.0  # log-odds per unit of cosine
 _SAFE_LEAD = 7.0  # the window is not worth reading for a sense this far ahead
@@ -46,10 +46,12 @@ class Workspace(NamedTuple):
 
     scores: np.ndarray
     topic: np.ndarray
+    topic_rows: np.ndarray  # of the batch's distinct words
 
     @classmethod
-    def of(cls, inventory: Inventory) -> "Workspace":
-        return cls(np.empty(MOST_SENSES), np.empty(inventory.sense_topics.shape[1], np.float32))
+    def of(cls, inventory: Inventory, words: np.ndarray) -> "Workspace":
+        topic = np.empty(inventory.sense_topics.shape[1], np.float32)
+        return cls(np.empty(MOST_SENSES), topic, topic_rows(inventory.topics, words["plain"]))
 
 
 @kernel
@@ -153,10 +155,12 @@ def _read_window(
             word = tokens[origin + step * distance].word
             if word == EDGE:
                 break
+            if workspace.topic_rows[word] == MISSING:
+                continue
             weight = 1.25 / (1 + distance / _HALF_WEIGHT_AT)
             _add_clue(inventory, clue_key(form, NEARBY, words[word].plain), weight, workspace.scores)
             if word != tokens[first].word:
-                add_topic(inventory.topics, words[word].plain, weight, workspace.topic)
+                add_topic(inventory.topics.vectors, workspace.topic_rows[word], weight, workspace.topic)
 
 
 @kernel

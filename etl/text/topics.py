@@ -24,7 +24,7 @@ def _shipped() -> tuple[np.ndarray, np.ndarray]:
     cells = WORD_TOPICS.read_text(encoding="utf-8").split()[2:]
     hashes = np.array(list(map(word_hash, cells[::2])), np.uint64)
     vectors = np.frombuffer(b"".join(map(base64.b64decode, cells[1::2])), np.int8).reshape(len(hashes), -1)
-    return hashes, vectors.astype(np.float32)
+    return hashes, vectors.copy()  # writable like the others, so that kernels compile once
 
 
 def word_topics() -> Topics:
@@ -32,17 +32,29 @@ def word_topics() -> Topics:
     return Topics(table_of(hashes, np.arange(len(hashes))), vectors)
 
 
-def with_forms(topics: Topics, forms: np.ndarray, vectors: np.ndarray) -> Topics:
-    """Gives abbreviations the unit vectors of their senses, so that INR beside PT says what its long form would."""
-    hashes = np.concatenate([forms, _shipped()[0]])
-    length = np.median(np.linalg.norm(topics.vectors[::16], axis=1))
-    return Topics(table_of(hashes, np.arange(len(hashes))), np.concatenate([vectors * length, topics.vectors]))
+def context_topics(forms: np.ndarray, directions: np.ndarray, clue_words: np.ndarray) -> Topics:
+    """Every word that can bear on a sense. A clue with no topic of its own gets a zero vector.
+
+    Abbreviations take the directions of their senses, so that INR beside PT says what its long form would.
+    """
+    hashes, vectors = _shipped()
+    length = np.median(np.linalg.norm(vectors[::16], axis=1))
+    vectors = np.concatenate([(directions * length).clip(-127, 127).astype(np.int8), vectors, np.zeros_like(vectors[:1])])
+    hashes = np.concatenate([forms, hashes, clue_words])
+    return Topics(table_of(hashes, np.arange(len(hashes)).clip(max=len(vectors) - 1)), vectors)
+
+
+def topic_rows(topics: Topics, words: np.ndarray) -> np.ndarray:
+    """Each word's row of `vectors`, or MISSING."""
+    rows = np.empty(len(words), np.int32)
+    _look_up(topics.table, np.ascontiguousarray(words), rows)
+    return rows
 
 
 def topics_of(topics: Topics, n_groups: int, groups: np.ndarray, words: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The direction of the weighted words of each group; zero for a group with no known word."""
     sums = np.zeros((n_groups, topics.vectors.shape[1]), np.float32)
-    _add_all(topics, groups, words, weights, sums)
+    _add_all(topics.vectors, groups, topic_rows(topics, words), weights, sums)
     return unit(sums)
 
 
@@ -51,15 +63,20 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def add_topic(topics: Topics, word: np.uint64, weight: float, total: np.ndarray) -> None:
-    row = get(topics.table, word)
-    if row != MISSING:
-        share = np.float32(weight)
-        for axis in range(len(total)):
-            total[axis] += share * topics.vectors[row, axis]
+def add_topic(vectors: np.ndarray, row: int, weight: float, total: np.ndarray) -> None:
+    share = np.float32(weight)
+    for axis in range(len(total)):
+        total[axis] += share * np.float32(vectors[row, axis])
 
 
 @kernel
-def _add_all(topics: Topics, groups: np.ndarray, words: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+def _look_up(table: np.ndarray, words: np.ndarray, rows: np.ndarray) -> None:
+    for at in range(len(words)):
+        rows[at] = get(table, words[at])
+
+
+@kernel
+def _add_all(vectors: np.ndarray, groups: np.ndarray, rows: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
     for at in range(len(groups)):
-        add_topic(topics, words[at], weights[at], sums[groups[at]])
+        if rows[at] != MISSING:
+            add_topic(vectors, rows[at], weights[at], sums[groups[at]])
