@@ -147,7 +147,9 @@ def _find(
                         tokens[at].end -= 1
                 elif inventory.forms[form].n_senses > 1:  # else the whole phrase is listed as no abbreviation
                     last = at
-            elif form == MISSING and (classes & LOOKS_SHORTENED or (classes & LOOKS_SHORTENED_IF_QUIET and not is_shouted)):
+            elif form == MISSING and (
+                classes & LOOKS_SHORTENED or (classes & LOOKS_SHORTENED_IF_QUIET and not is_shouted)
+            ):
                 status = UNKNOWN
                 tokens[at].role = UNKNOWN_FORM
         if status != ONLY_CANDIDATE or classes & CANDIDATE:

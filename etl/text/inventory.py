@@ -92,7 +92,9 @@ def compile_inventory(
 
     as_word = np.where(senses["is_word"], senses["prior"] + senses["wordiness"], -np.inf)
     as_other = np.where(senses["is_word"], -np.inf, senses["prior"])
-    word_leads = np.maximum.reduceat(as_word, forms["first_sense"]) - np.maximum.reduceat(as_other, forms["first_sense"])
+    word_leads = np.maximum.reduceat(as_word, forms["first_sense"]) - np.maximum.reduceat(
+        as_other, forms["first_sense"]
+    )
     forms["needs_capitals"] = word_leads > _SURELY_A_WORD
 
     contested = np.flatnonzero(forms["n_senses"][form_of] > 1)
@@ -114,7 +116,9 @@ def compile_inventory(
     ]
     clear = np.flatnonzero(leads)
     stems = np.array([word_hash(stem(keys[form])) for form in clear], np.uint64)
-    topics = context_topics(stems, sense_topics[forms["first_sense"][clear]], np.unique(clues.word[clues.place == NEARBY]))
+    topics = context_topics(
+        stems, sense_topics[forms["first_sense"][clear]], np.unique(clues.word[clues.place == NEARBY])
+    )
 
     inventory = Inventory(_form_table(keys), forms, senses, *clue_tables(clues, form_of, rank_of), topics, sense_topics)
     return inventory, np.array([row.sense_key for row in compiled], np.int32), long_forms

@@ -39,7 +39,9 @@ def context_topics(forms: np.ndarray, directions: np.ndarray, clue_words: np.nda
     """
     hashes, vectors = _shipped()
     length = np.median(np.linalg.norm(vectors[::16], axis=1))
-    vectors = np.concatenate([(directions * length).clip(-127, 127).astype(np.int8), vectors, np.zeros_like(vectors[:1])])
+    vectors = np.concatenate(
+        [(directions * length).clip(-127, 127).astype(np.int8), vectors, np.zeros_like(vectors[:1])]
+    )
     hashes = np.concatenate([forms, hashes, clue_words])
     return Topics(table_of(hashes, np.arange(len(hashes)).clip(max=len(vectors) - 1)), vectors)
 

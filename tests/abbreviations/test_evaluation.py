@@ -45,8 +45,10 @@ def test_the_tables_on_a_worked_example():
         "a {{cough|cough reflex}} and CHF."
     )
     warehouse = Warehouse("test.duckdb")
-    senses = [("ZQV", "quick view zones"), ("ZQV", "zero quality value")]
-    warehouse.load("abbreviations", write_csv("own.csv", [{"abbreviation": a, "sense": s} for a, s in senses]))
+    senses = [("ZQV", "quick view zones", 99), ("ZQV", "zero quality value", 1)]
+    warehouse.load(
+        "abbreviations", write_csv("own.csv", [dict(zip(("sf", "lf", "count"), row, strict=True)) for row in senses])
+    )
     page = warehouse.evaluate_abbreviations("labels.txt", errors=True)
     assert page.table("Detection").rows[0] == ("context", 4, 0.75, 0.75, 0.75)
     assert {row["text"]: row["error"] for row in page.table("Errors")} == {

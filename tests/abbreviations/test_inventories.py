@@ -39,14 +39,18 @@ def test_umls_and_adam_senses_merge_with_the_core(new_warehouse):
     Path("MRCONSO.RRF").write_text(
         "".join(f"{cui}|ENG|{status}|L1|PF|S1|Y|A1||||TEST|PT|X1|{term}|0|N||\n" for cui, status, term in terms)
     )
-    Path("adam").write_text("CAD\tCAD:90\tdisease, coronary artery:90:0.9\t0.9\t90\nQZT\tQZT:9\tquiet zone test:9:0.9\t0.9\t9\n")
+    Path("adam").write_text(
+        "CAD\tCAD:90\tdisease, coronary artery:90:0.9\t0.9\t90\nQZT\tQZT:9\tquiet zone test:9:0.9\t0.9\t9\n"
+    )
     Path("labels.txt").write_text("{{ZQV|zonal quiet vasculitis}}, {{QZT|quiet zone test}}")
     warehouse = new_warehouse()
     warehouse.load("umls", "MRCONSO.RRF")
     warehouse.load("adam", "adam")
     built(warehouse, notes((1, "Known CAD and ZQV. The QZT was normal.")))
 
-    assert set(warehouse.sql("SELECT abbreviation, source FROM abbreviation_senses WHERE source LIKE 'umls%'").rows) == {
+    assert set(
+        warehouse.sql("SELECT abbreviation, source FROM abbreviation_senses WHERE source LIKE 'umls%'").rows
+    ) == {
         ("CAD", "umls"),
         ("CAD", "umls+abbr"),
         ("ZQV", "umls+abbr"),
@@ -82,7 +86,9 @@ def test_definitions_serve_their_own_note_and_others_but_names_stay_inside(new_w
 
 
 def test_the_review_loop(new_warehouse):
-    warehouse = built(new_warehouse(), notes((2, "Has ZQV and QXT. Sats 95% on RA, hdk and z/q today or tomorrow in OR.")))
+    warehouse = built(
+        new_warehouse(), notes((2, "Has ZQV and QXT. Sats 95% on RA, hdk and z/q today or tomorrow in OR."))
+    )
     (path,) = warehouse.export("unresolved_abbreviations", out="review")
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
