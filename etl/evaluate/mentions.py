@@ -159,7 +159,7 @@ def _note(record: dict[str, Any], number: int) -> Note:
 
 
 def _label(label: Any, text_length: int) -> Span:
-    start, end = (str(label.get(key)) if isinstance(label, dict) else "" for key in ("start", "end"))
+    start, end = (str(label.get(key)).removesuffix(".0") if isinstance(label, dict) else "" for key in ("start", "end"))
     if not (start.isdecimal() and end.isdecimal() and int(start) < int(end) <= text_length):
         raise ValueError("a mention's `start` and `end` are not a range of characters within the text")
     flags = {flag: label[flag] for flag in FLAGS if label.get(flag) is not None}

@@ -24,7 +24,7 @@ def test_scores_and_errors():
     labels = [
         label("fever", category="symptom", negated=True),
         label("zorbling", category="symptom", negated=True),
-        label("bad cough", category="symptom", negated=False),
+        label("bad cough", category="symptom", negated=False, start=float(TEXT.index("bad"))),
     ]
     page = Warehouse().evaluate_mentions(write({"note_id": "n1", "text": TEXT, "mentions": labels}), errors=True)
     assert page.table("Scores").rows == [("mentions", 3, 3, 0.667, 0.667, 0.667), ("negated", 2, 1, 1.0, 0.5, 0.667)]
