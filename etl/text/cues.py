@@ -9,7 +9,7 @@ from etl.errors import EtlError
 from etl.kernel import Record, kernel
 from etl.model_files import Row, items
 from etl.settings import FLAGS
-from etl.text.concepts import LATER_IN_MENTION
+from etl.text.composites import LATER_IN_MENTION
 from etl.text.patterns import expand_pattern
 from etl.text.phrases import MISSING, Tokenized, longest, phrase_table, starters
 from etl.text.scopes import list_end, phrase_end, scope_start

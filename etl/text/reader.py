@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from etl.model_files import Row
 from etl.settings import FLAGS
 from etl.text.abbreviations import DEFINED, ONLY_CANDIDATE, AbbreviationFinder
-from etl.text.concepts import MENTION, ConceptFinder, anchors_of
+from etl.text.composites import MENTION
+from etl.text.concepts import ConceptFinder, anchors_of
 from etl.text.context import judge
 from etl.text.cues import NOT_FINDING, CueFinder
 from etl.text.definitions import DEFINITION, find_definitions

@@ -3,7 +3,7 @@
 import numpy as np
 
 from etl.kernel import kernel
-from etl.text.concepts import IN_MENTION, IN_NON_FINDING
+from etl.text.composites import IN_MENTION, IN_NON_FINDING
 from etl.text.sentences import CLOSE, COLON, COMMA, DASH, OPEN, PERIOD, SEMICOLON, SLASH, is_list_marker
 from etl.text.tokens import EDGE, JOINED, NEW_LINE
 from etl.text.words import ALTERNATIVE, CONJUNCTION, LOWER, MARK
