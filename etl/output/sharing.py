@@ -27,7 +27,8 @@ def shareable(database: Database, table: str, min_cell: int = 0) -> str:
     if min_cell > 1 and "explained_by" in columns:
         # The explaining disease may itself rest on too few patients to be named.
         masks = f"""REPLACE (CASE
-            WHEN explained_by IS NULL OR explained_by IN (SELECT subject FROM associations WHERE n_patients >= {min_cell:d})
+            WHEN explained_by IS NULL
+                OR explained_by IN (SELECT subject FROM associations WHERE n_patients >= {min_cell:d})
             THEN explained_by ELSE 'another disease'
         END AS explained_by)"""
     return f"SELECT * {masks} FROM main.{identifier(table)} AS shared WHERE {' AND '.join(conditions) or 'TRUE'}"

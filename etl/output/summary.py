@@ -84,8 +84,9 @@ def _unknown_codes(database: Database) -> list[str]:
     )
     if not codes:
         return []
+    total = sum(n_mentions for _, n_mentions in codes)
     return [
-        f"{sum(n_mentions for _, n_mentions in codes):,} loaded mentions of {len(codes):,} codes are not counted, because "
+        f"{total:,} loaded mentions of {len(codes):,} codes are not counted, because "
         f"nothing tells their category: {', '.join(code for code, _ in codes[:10])}{', ...' * (len(codes) > 10)}. "
         "For CUIs, `etl load umls` with MRSTY; for OMOP or ontology ids, `etl load ontology` with CONCEPT or the OBO "
         "file; for others, `etl load terms`."

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from etl.functions import PATTERN_BITS, PATTERN_WORDS
-from etl.kernel import kernel
+from etl.kernel import inlined, kernel
 
 # The likelihood-ratio statistic that a cause needs to stay in the model: chi-square at p = 0.001.
 _LEAST_EVIDENCE = 10.8
@@ -124,12 +124,12 @@ def _index(model: _Model, patterns: np.ndarray) -> None:
             model.n_without[cause] -= model.n_with[pattern]
 
 
-@kernel
+@inlined
 def _unadjusted_rate(model: _Model, cause: int) -> float:
     return math.log((model.n_cases[cause] + 1) / model.n_without[cause])
 
 
-@kernel
+@inlined
 def _unadjusted_excess(model: _Model, cause: int) -> float:
     return _unadjusted_rate(model, cause) - _unadjusted_rate(model, 0)
 
@@ -155,7 +155,7 @@ def _fit(model: _Model, rivals: np.ndarray) -> None:
             rivals[cause - 1] = _rival(model, cause)
 
 
-@kernel
+@inlined
 def _set_rate(model: _Model, cause: int, rate: float) -> None:
     change = rate - model.rates[cause]
     if change != 0:
@@ -164,7 +164,7 @@ def _set_rate(model: _Model, cause: int, rate: float) -> None:
     model.rates[cause] = rate
 
 
-@kernel
+@inlined
 def _improve(model: _Model, cause: int) -> bool:
     """One Newton step on one rate. Says whether it moved."""
     slope, curvature = -model.n_without[cause], 1e-12
@@ -182,7 +182,7 @@ def _improve(model: _Model, cause: int) -> bool:
     return abs(new - old) > _SETTLED * (new + model.rates[0])
 
 
-@kernel
+@inlined
 def _settle(model: _Model, revives: bool) -> None:
     for _ in range(_MOST_SWEEPS):
         moved = False
@@ -193,7 +193,7 @@ def _settle(model: _Model, revives: bool) -> None:
             break
 
 
-@kernel
+@inlined
 def _drop_if_weak(model: _Model, cause: int) -> None:
     """The evidence is the likelihood lost without this cause, less what its closest companion would regain."""
     rate = model.rates[cause]
@@ -219,7 +219,7 @@ def _drop_if_weak(model: _Model, cause: int) -> None:
                 _improve(model, companion)
 
 
-@kernel
+@inlined
 def _rival(model: _Model, cause: int) -> int:
     """The cause that accounts for most of this one's excess cases; 0 if the others leave too much unexplained."""
     model.shared[:] = 0

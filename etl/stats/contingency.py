@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pyarrow as pa
 
-from etl.kernel import kernel
+from etl.kernel import inlined, kernel
 
 
 def chi_square(*counts: pa.Array) -> pa.Array:
@@ -74,7 +74,7 @@ def _area_below(p: np.ndarray) -> np.ndarray:
     return (2 * p - 1) * np.sqrt(p * (1 - p)) / 4 + np.arcsin(2 * p - 1) / 8
 
 
-@kernel
+@inlined
 def _log_choose(n: float, k: float) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 

@@ -6,9 +6,10 @@ Concepts and cues are matched on that stream, so `no SOB` reads as `no shortness
 import numpy as np
 import pyarrow as pa
 
-from etl.kernel import kernel
+from etl.kernel import inlined, kernel
+from etl.text.hashing import MISSING
 from etl.text.inventory import Inventory, compile_inventory
-from etl.text.phrases import MISSING, Tokenized, longest, starters
+from etl.text.phrases import Tokenized, longest, starters
 from etl.text.senses import Workspace, choose_sense
 from etl.text.sentences import PERIOD, SLASH
 from etl.text.tokens import EDGE, HYPHEN, JOINED, SPACE, TOKEN
@@ -25,6 +26,7 @@ from etl.text.words import (
     TITLE,
     UPPER,
     WordDescriber,
+    joined_words,
 )
 
 ABBREVIATION = np.dtype(
@@ -90,7 +92,7 @@ class AbbreviationFinder:
             len(notes.words),
             expanded,
         )
-        return Tokenized(notes.text, expanded[:count], np.concatenate([notes.words, self._long_forms.words]))
+        return Tokenized(notes.text, expanded[:count], joined_words(notes.words, self._long_forms.words))
 
 
 @kernel
@@ -161,7 +163,7 @@ def _find(
     return count
 
 
-@kernel
+@inlined
 def _survey_note(tokens: np.ndarray, words: np.ndarray, at: int) -> tuple[int, bool, bool]:
     """Its closing edge, whether it is written in capitals, and whether in British usage."""
     n_loud = n_lower = classes = 0
@@ -174,7 +176,7 @@ def _survey_note(tokens: np.ndarray, words: np.ndarray, at: int) -> tuple[int, b
     return at, n_loud > 1 + 3 * n_lower, classes & BRITISH != 0
 
 
-@kernel
+@inlined
 def _form_at(
     form_table: np.ndarray, forms: np.ndarray, tokens: np.ndarray, words: np.ndarray, keys: np.ndarray, first: int
 ) -> tuple[int, int]:
@@ -196,13 +198,13 @@ def _form_at(
     return form, first
 
 
-@kernel
+@inlined
 def _owns_period(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     has_period = words[tokens[at + 1].word].mark == PERIOD and tokens[at + 1].gap == JOINED
     return has_period and words[tokens[at].word].classes & TAKES_PERIOD != 0
 
 
-@kernel
+@inlined
 def _is_name(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     """Whatever follows Dr or Mrs in a capital is a name or an initial."""
     title = words[tokens[at - 2 if words[tokens[at - 1].word].mark == PERIOD else at - 1].word]
@@ -211,7 +213,7 @@ def _is_name(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     return is_title and words[tokens[at].word].shape != LOWER
 
 
-@kernel
+@inlined
 def _is_part_of_name(tokens: np.ndarray, words: np.ndarray, at: int, usual_shape: int) -> bool:
     """Boston Sci, Las Cruces: a capitalized word amid a sentence and beside another is not SCI or LAS."""
     if words[tokens[at].word].shape != TITLE or usual_shape != UPPER or tokens[at].opens_sentence:

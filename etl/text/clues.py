@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from etl.kernel import kernel
+from etl.kernel import inlined, kernel
 from etl.paths import MODELS
-from etl.text.phrases import extend, pair_key, table_of
+from etl.text.hashing import extend, pair_key, table_of
 from etl.text.spelling import stem
 from etl.text.words import word_hash
 
@@ -40,7 +40,7 @@ class Clues(NamedTuple):
     weight: np.ndarray
 
 
-@kernel
+@inlined
 def clue_key(form: int, place: int, word: np.uint64) -> np.uint64:
     return extend(pair_key(form, place), word)
 

@@ -8,14 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from etl.kernel import kernel
-from etl.text.phrases import (
-    MISSING,
-    get,
-    longest,
-    pair_key,
-    put,
-)
+from etl.kernel import inlined, kernel
+from etl.text.hashing import MISSING, get, pair_key, put
+from etl.text.phrases import longest
 from etl.text.sentences import COLON, COMMA, SLASH
 from etl.text.tokens import EDGE, IN_HEADER
 from etl.text.words import ARTICLE, CONJUNCTION, COPULA, SIDE, SITE_FILLER, SITE_LINK
@@ -66,7 +61,7 @@ def learn_composites(
         first = end + 1
 
 
-@kernel
+@inlined
 def _whole_term(tables: Tables, tokens: np.ndarray, stems: np.ndarray, first: int, last: int) -> int:
     """The term that is exactly these tokens."""
     was_opening = tokens[last + 1].opens_sentence
@@ -76,7 +71,7 @@ def _whole_term(tables: Tables, tokens: np.ndarray, stems: np.ndarray, first: in
     return value if found_last == last else MISSING
 
 
-@kernel
+@inlined
 def site_and_head(tables: Tables, tokens: np.ndarray, stems: np.ndarray, first: int, last: int) -> tuple[int, int]:
     """The site and head of a term such as "back pain"."""
     if last > first:
@@ -88,7 +83,7 @@ def site_and_head(tables: Tables, tokens: np.ndarray, stems: np.ndarray, first: 
     return MISSING, MISSING
 
 
-@kernel
+@inlined
 def _site_after(
     tables: Tables, tokens: np.ndarray, words: np.ndarray, stems: np.ndarray, at: int, fillers: int
 ) -> tuple[int, int]:
@@ -103,7 +98,7 @@ def _site_after(
     return MISSING, at
 
 
-@kernel
+@inlined
 def _site_ending_at(tables: Tables, tokens: np.ndarray, stems: np.ndarray, last: int) -> tuple[int, int]:
     """A site that no mention has taken, and its first token."""
     for first in range(max(last - 2, 1), last + 1):
@@ -114,18 +109,18 @@ def _site_ending_at(tables: Tables, tokens: np.ndarray, stems: np.ndarray, last:
     return MISSING, last
 
 
-@kernel
+@inlined
 def composite_of(tables: Tables, site: int, head: int) -> int:
     return MISSING if site == MISSING else get(tables.composites, pair_key(site, head // 4))
 
 
-@kernel
+@inlined
 def coordinates(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     word = words[tokens[at].word]
     return (word.classes & CONJUNCTION != 0 or word.mark in (COMMA, SLASH)) and not tokens[at].opens_sentence
 
 
-@kernel
+@inlined
 def add_mention(mentions: np.ndarray, count: int, first: int, last: int, anchor: int, concept: int) -> int:
     if count == len(mentions):
         return count
@@ -135,7 +130,7 @@ def add_mention(mentions: np.ndarray, count: int, first: int, last: int, anchor:
     return count + 1
 
 
-@kernel
+@inlined
 def add_coordinated_sites(
     tables: Tables,
     tokens: np.ndarray,
@@ -161,7 +156,7 @@ def add_coordinated_sites(
     return count
 
 
-@kernel
+@inlined
 def add_sites_after(
     tables: Tables,
     tokens: np.ndarray,
@@ -187,7 +182,7 @@ def add_sites_after(
     return count, last
 
 
-@kernel
+@inlined
 def _starts_longer_term(tables: Tables, tokens: np.ndarray, stems: np.ndarray, first: int, last: int) -> bool:
     """In "pain in the chest and leg swelling" the leg belongs to the swelling."""
     for at in range(first, last + 1):  # noqa: SIM110 (numba cannot compile `any` over a generator)
@@ -196,7 +191,7 @@ def _starts_longer_term(tables: Tables, tokens: np.ndarray, stems: np.ndarray, f
     return False
 
 
-@kernel
+@inlined
 def site_before(
     tables: Tables, tokens: np.ndarray, words: np.ndarray, stems: np.ndarray, first: int, head: int
 ) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
-from etl.kernel import kernel
+from etl.kernel import inlined, kernel
 from etl.model_files import items, model_rows
 from etl.text.abbreviations import UNKNOWN_FORM
 from etl.text.composites import (
@@ -27,14 +27,8 @@ from etl.text.composites import (
     site_and_head,
     site_before,
 )
-from etl.text.phrases import (
-    MISSING,
-    Tokenized,
-    empty_table,
-    longest,
-    phrase_table,
-    starters,
-)
+from etl.text.hashing import MISSING, empty_table
+from etl.text.phrases import Tokenized, longest, phrase_table, starters
 from etl.text.tokens import IN_HEADER
 
 _FIRST_HEAD = 2**31  # heads are numbered beyond any concept
@@ -141,7 +135,7 @@ def _find(
     return count
 
 
-@kernel
+@inlined
 def _is_part_of_name(tables: Tables, tokens: np.ndarray, stems: np.ndarray, first: int, last: int) -> bool:
     """A long form names what it ends in: p53 is "tumor protein 53" and no tumor, but N/V ends in a finding."""
     end = last

@@ -1,13 +1,19 @@
 """Decides which cues and sections apply to each span: the flags negated, uncertain and so on."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from etl.kernel import Record, kernel
+from etl.kernel import Record, inlined, kernel
+from etl.settings import FLAGS
 from etl.text.cues import ALLERGY, EFFECTS, FAMILY, HISTORICAL, HYPOTHETICAL, NEGATED, UNCERTAIN
 from etl.text.scopes import LONGEST_BACKWARD_SCOPE
 from etl.text.sections import ALLERGIES, FAMILY_HISTORY, PAST_HISTORY
+from etl.text.tokens import Text, strings_from
 
 _N_EFFECTS = len(EFFECTS)
+_N_FLAGS = len(FLAGS)
+_SEPARATOR = tuple(b"; ")
 
 
 def judge(spans: np.ndarray, tokens: np.ndarray, hits: np.ndarray, sections: np.ndarray) -> np.ndarray:
@@ -17,6 +23,35 @@ def judge(spans: np.ndarray, tokens: np.ndarray, hits: np.ndarray, sections: np.
     in_sections = np.searchsorted(sections["start"], tokens["start"][spans["first"]], side="right") - 1
     _judge(spans, next_hits, in_sections, tokens, hits, sections, causes)
     return causes
+
+
+def cue_texts(text: Text, causes: np.ndarray) -> pa.Array:
+    """For each span, the cues that set its flags, in lower case and joined by semicolons. Null if none did."""
+    lengths = causes[:, :_N_FLAGS, 1] - causes[:, :_N_FLAGS, 0]
+    offsets = np.zeros(len(causes) + 1, np.int32)
+    content = np.empty(lengths.sum() + len(_SEPARATOR) * lengths.size, np.uint8)
+    _join_cues(text.data, causes, offsets, content)
+    return pc.utf8_lower(strings_from(offsets, content))
+
+
+@kernel
+def _join_cues(data: np.ndarray, causes: np.ndarray, offsets: np.ndarray, content: np.ndarray) -> None:
+    size = 0
+    for row in range(len(causes)):
+        for flag in range(_N_FLAGS):
+            start, end = causes[row, flag, 0], causes[row, flag, 1]
+            is_new = end > 0
+            for earlier in range(flag):
+                is_new &= causes[row, earlier, 1] != end
+            if not is_new:
+                continue
+            if size > offsets[row]:
+                content[size], content[size + 1] = _SEPARATOR
+                size += len(_SEPARATOR)
+            for at in range(start, end):
+                content[size] = data[at]
+                size += 1
+        offsets[row + 1] = size
 
 
 @kernel
@@ -43,7 +78,7 @@ def _judge(
         _settle(cause, span.is_drug, section)
 
 
-@kernel
+@inlined
 def _apply_earlier_cues(span: Record, nearest: int, tokens: np.ndarray, hits: np.ndarray, cause: np.ndarray) -> int:
     """Gives the effects that the span is shielded from."""
     ended = shielded = blocked = cue_first = 0
@@ -60,7 +95,7 @@ def _apply_earlier_cues(span: Record, nearest: int, tokens: np.ndarray, hits: np
     return shielded
 
 
-@kernel
+@inlined
 def _apply_later_cues(
     span: Record, nearest: int, shielded: int, tokens: np.ndarray, hits: np.ndarray, cause: np.ndarray
 ) -> None:
@@ -79,14 +114,14 @@ def _apply_later_cues(
         ended |= hit.ends
 
 
-@kernel
+@inlined
 def _undo(cause: np.ndarray, effects: int) -> None:
     for effect in range(_N_EFFECTS):
         if effects >> effect & 1:
             cause[effect, 0] = cause[effect, 1] = 0
 
 
-@kernel
+@inlined
 def _fire(cause: np.ndarray, effects: int, start: int, end: int) -> None:
     """The nearest cue of each effect is the one that is kept."""
     for effect in range(_N_EFFECTS):
@@ -94,7 +129,7 @@ def _fire(cause: np.ndarray, effects: int, start: int, end: int) -> None:
             cause[effect, 0], cause[effect, 1] = start, end
 
 
-@kernel
+@inlined
 def _settle(cause: np.ndarray, is_drug: bool, section: int) -> None:
     """Effects that change one another."""
     if cause[ALLERGY, 1]:

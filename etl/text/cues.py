@@ -6,15 +6,16 @@ import numpy as np
 import pyarrow as pa
 
 from etl.errors import EtlError
-from etl.kernel import Record, kernel
+from etl.kernel import Record, inlined, kernel
 from etl.model_files import Row, items
 from etl.settings import FLAGS
 from etl.text.composites import LATER_IN_MENTION
+from etl.text.hashing import MISSING
 from etl.text.patterns import expand_pattern
-from etl.text.phrases import MISSING, Tokenized, longest, phrase_table, starters
+from etl.text.phrases import Tokenized, longest, phrase_table, starters
 from etl.text.scopes import list_end, phrase_end, scope_start
 from etl.text.sentences import CLOSE, COLON, COMMA, PERIOD, SEMICOLON
-from etl.text.words import ADVERB, CONJUNCTION, LOWER, MARK, YEAR, word_hash
+from etl.text.words import ADVERB, CONJUNCTION, LOWER, MARK, YEAR, joined_words, word_hash
 
 # What a cue can do to a mention. The first five are the public flags.
 EFFECTS = (*FLAGS, "allergy", "not_finding")
@@ -68,7 +69,7 @@ class CueFinder:
 
 def _as_cues_read(phrases: Tokenized) -> Tokenized:
     """To cues alone, a year is not just any number, and adverbs are not there."""
-    words = phrases.words.copy()
+    words = joined_words(phrases.words)  # a copy
     words["plain"][words["classes"] & YEAR != 0] = word_hash("yyyy")
     words["plain"][words["classes"] & ADVERB != 0] = 0
     return phrases._replace(words=words)
@@ -141,7 +142,7 @@ def _find(
     return count
 
 
-@kernel
+@inlined
 def _cue_at(table: np.ndarray, plain: np.ndarray, tokens: np.ndarray, first: int) -> tuple[int, int]:
     """A cue may hold a whole mention but not part of one: "no change" is no cue in "no change in bowel habits"."""
     number, last = longest(table, plain, tokens, first)
@@ -157,7 +158,7 @@ def _cue_at(table: np.ndarray, plain: np.ndarray, tokens: np.ndarray, first: int
     return number, last
 
 
-@kernel
+@inlined
 def _fill(hit: Record, rule: Record, tokens: np.ndarray, words: np.ndarray, first: int, last: int) -> None:
     hit.first, hit.last, hit.effects = first, last, rule.effects
     is_shield = rule.direction in (_NEXT, _PREVIOUS) and not rule.effects
@@ -181,7 +182,7 @@ def _fill(hit: Record, rule: Record, tokens: np.ndarray, words: np.ndarray, firs
         hit.scope_first = scope_start(tokens, words, first, rule.reach, rule.direction != _PREVIOUS)
 
 
-@kernel
+@inlined
 def _ends_clause(tokens: np.ndarray, words: np.ndarray, last: int) -> bool:
     after = words[tokens[last + 1].word]
     if tokens[last + 1].opens_sentence or after.mark in (PERIOD, COMMA, SEMICOLON, CLOSE):

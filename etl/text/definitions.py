@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from etl.kernel import kernel
+from etl.kernel import inlined, kernel
 from etl.text.phrases import Tokenized
 from etl.text.sentences import CLOSE, OPEN
 from etl.text.tokens import Text
@@ -57,7 +57,7 @@ def _find(data: np.ndarray, tokens: np.ndarray, words: np.ndarray, definitions: 
     return count
 
 
-@kernel
+@inlined
 def _defines(data: np.ndarray, tokens: np.ndarray, words: np.ndarray, short: int, first: int, last: int) -> bool:
     opening = words[tokens[first].word]
     if words[tokens[short].word].shape not in (UPPER, MIXED) or opening.shape == MARK:
@@ -67,12 +67,12 @@ def _defines(data: np.ndarray, tokens: np.ndarray, words: np.ndarray, short: int
     return _fits(data[tokens[short].start : tokens[short].end], data[tokens[first].start : tokens[last].end])
 
 
-@kernel
+@inlined
 def _is_alphanumeric(byte: int) -> bool:
     return 97 <= byte | 32 <= 122 or 48 <= byte <= 57 or byte >= 0x80
 
 
-@kernel
+@inlined
 def _fits(short: np.ndarray, long: np.ndarray) -> bool:
     """The short form's letters occur in order, and include the first of every word of four letters or more."""
     if not 2 <= len(short) <= _LONGEST_SHORT_FORM or len(long) < len(short) + 3:

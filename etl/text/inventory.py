@@ -129,7 +129,7 @@ def _form_table(keys: list[str]) -> np.ndarray:
     parted = {number: _EVERY_SO_OFTEN.sub("q ", key) for number, key in enumerate(keys) if key[:1] == "q"}
     text = Text.of(pa.array([*keys, *parted.values()], pa.string()))
     tokens, words = tokenize(text)
-    hashes = np.array(list(map(word_hash, words)), [("key", "u8")])
+    hashes = np.array(list(map(word_hash, words.spelled())), [("key", "u8")])
     return phrase_table("key", [*range(len(keys)), *parted], Tokenized(text, tokens, hashes))
 
 

@@ -10,13 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from etl.kernel import kernel
+from etl.kernel import inlined, kernel
+from etl.text.hashing import MISSING, PROVISIONAL, empty_table, extend, get, put
 from etl.text.tokens import EDGE, Text, tokenize
 from etl.text.words import WordDescriber
 
-ENTRY = np.dtype([("key", "u8"), ("value", "i8")])
-MISSING = -1
-PREFIX = -2
+_PREFIX = PROVISIONAL
 
 
 class Tokenized(NamedTuple):
@@ -31,18 +30,6 @@ class Tokenized(NamedTuple):
         return cls(text, tokens, describer.describe(words))
 
 
-def empty_table(n_entries: int) -> np.ndarray:
-    """At most half full, and far less while that is cheap: most look-ups are misses."""
-    room = 8 * n_entries if n_entries < 10_000 else 2 * n_entries
-    return np.zeros(1 << max(room, 2).bit_length(), ENTRY)
-
-
-def table_of(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
-    table = empty_table(len(keys))
-    _put_all(table, np.ascontiguousarray(keys, np.uint64), np.ascontiguousarray(values, np.int64))
-    return table
-
-
 def phrase_table(field: str, values: Sequence[int] | np.ndarray, *wordings: Tokenized) -> np.ndarray:
     """Each wording holds one phrase per value, matched by that hash of WORD. The first of equal phrases wins."""
     table = empty_table(sum(len(phrases.tokens) - len(values) for phrases in wordings))
@@ -51,41 +38,7 @@ def phrase_table(field: str, values: Sequence[int] | np.ndarray, *wordings: Toke
     return table
 
 
-@kernel
-def extend(key: np.uint64, word: np.uint64) -> np.uint64:
-    mixed = (np.uint64(key) ^ np.uint64(word)) * np.uint64(0x9E3779B97F4A7C15)
-    return (mixed ^ (mixed >> np.uint64(29))) | np.uint64(1)  # never 0, which marks a free slot
-
-
-@kernel
-def pair_key(first: int, second: int) -> np.uint64:
-    return extend(extend(np.uint64(0), np.uint64(first)), np.uint64(second))
-
-
-@kernel
-def _slot(table: np.ndarray, key: np.uint64) -> int:
-    mask = len(table) - 1
-    slot = np.int64(key >> np.uint64(32)) & mask
-    while table[slot].key != 0 and table[slot].key != key:
-        slot = (slot + 1) & mask
-    return int(slot)
-
-
-@kernel
-def get(table: np.ndarray, key: np.uint64) -> int:
-    entry = table[_slot(table, key)]
-    return MISSING if entry.key == 0 else entry.value
-
-
-@kernel
-def put(table: np.ndarray, key: np.uint64, value: int) -> None:
-    """Keeps an earlier value."""
-    entry = table[_slot(table, key)]
-    if entry.key == 0 or entry.value == PREFIX:
-        entry.key, entry.value = key, value
-
-
-@kernel
+@inlined
 def longest(table: np.ndarray, hashes: np.ndarray, tokens: np.ndarray, first: int) -> tuple[int, int]:
     """The value and last token of the longest phrase that starts here and stays in the sentence."""
     value, last = MISSING, first
@@ -98,7 +51,7 @@ def longest(table: np.ndarray, hashes: np.ndarray, tokens: np.ndarray, first: in
             found = get(table, key)
             if found == MISSING:
                 break
-            if found != PREFIX:
+            if found != _PREFIX:
                 value, last = found, at
         elif at == first:
             break
@@ -120,12 +73,6 @@ def _mark_starters(table: np.ndarray, hashes: np.ndarray, can_start: np.ndarray)
 
 
 @kernel
-def _put_all(table: np.ndarray, keys: np.ndarray, values: np.ndarray) -> None:
-    for row in range(len(keys)):
-        put(table, keys[row], values[row])
-
-
-@kernel
 def _put_phrases(table: np.ndarray, hashes: np.ndarray, tokens: np.ndarray, values: np.ndarray) -> None:
     row = 0
     key = np.uint64(0)
@@ -138,4 +85,4 @@ def _put_phrases(table: np.ndarray, hashes: np.ndarray, tokens: np.ndarray, valu
             key = np.uint64(0)
         elif hashes[word] != 0:
             key = extend(key, hashes[word])
-            put(table, key, PREFIX)
+            put(table, key, _PREFIX)

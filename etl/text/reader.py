@@ -13,11 +13,12 @@ from etl.settings import FLAGS
 from etl.text.abbreviations import DEFINED, ONLY_CANDIDATE, AbbreviationFinder
 from etl.text.composites import MENTION
 from etl.text.concepts import ConceptFinder, anchors_of
-from etl.text.context import judge
+from etl.text.context import cue_texts, judge
 from etl.text.cues import NOT_FINDING, CueFinder
 from etl.text.definitions import DEFINITION, find_definitions
+from etl.text.hashing import MISSING
 from etl.text.offsets import Offsets
-from etl.text.phrases import MISSING, Tokenized
+from etl.text.phrases import Tokenized
 from etl.text.sections import SectionFinder
 from etl.text.sentences import mark_sentences
 from etl.text.spelling import Speller, form_key, stem
@@ -95,7 +96,7 @@ class NoteReader:
         tokens = analysis.expanded.tokens
         causes = judge(analysis.mentions, tokens, analysis.hits, analysis.sections)
         is_finding = causes[:, NOT_FINDING, 1] == 0
-        found, causes = analysis.mentions[is_finding], causes[is_finding]
+        found, causes = analysis.mentions.compress(is_finding), causes.compress(is_finding, axis=0)
         starts, ends = tokens["start"][found["first"]], tokens["end"][found["last"]]
         mentions = table(
             starts,
@@ -163,22 +164,16 @@ class NoteReader:
     def _context_columns(
         self, text: Text, tokens: np.ndarray, spans: np.ndarray, causes: np.ndarray
     ) -> dict[str, pa.Array | np.ndarray]:
-        starts, ends = causes[:, : len(FLAGS), 0], causes[:, : len(FLAGS), 1]
-        flags = {f"is_{flag}": ends[:, number] > 0 for number, flag in enumerate(FLAGS)}
-        cue = text.slices(starts[:, 0], ends[:, 0])
-        for number in range(1, len(FLAGS)):
-            is_new = (ends[:, :number] != ends[:, number, None]).all(axis=1)
-            other = text.slices(starts[:, number] * is_new, ends[:, number] * is_new)
-            cue = pc.coalesce(pc.binary_join_element_wise(cue, other, "; "), cue, other)
+        flags = {f"is_{flag}": causes[:, number, 1] > 0 for number, flag in enumerate(FLAGS)}
         return {
             "section": self._section_names(tokens["section"][spans["first"]]),
             **flags,
-            "cue": pc.utf8_lower(cue),
+            "cue": cue_texts(text, causes),
         }
 
 
 def stems_of(phrases: pa.ChunkedArray) -> set[str]:
-    return set(map(stem, tokenize(Text.of(phrases))[1]))
+    return set(map(stem, tokenize(Text.of(phrases))[1].spelled()))
 
 
 def _nullable(numbers: np.ndarray, keys: np.ndarray | None = None) -> pa.Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etl.kernel import kernel
+from etl.kernel import inlined
 from etl.text.composites import IN_MENTION, IN_NON_FINDING
 from etl.text.sentences import CLOSE, COLON, COMMA, DASH, OPEN, PERIOD, SEMICOLON, SLASH, is_list_marker
 from etl.text.tokens import EDGE, JOINED, NEW_LINE
@@ -16,12 +16,12 @@ _SHORT_ITEM = 4
 _LONGEST_ITEM = 14
 
 
-@kernel
+@inlined
 def in_mention(tokens: np.ndarray, at: int) -> bool:
     return IN_MENTION <= tokens[at].role < IN_NON_FINDING
 
 
-@kernel
+@inlined
 def list_end(tokens: np.ndarray, words: np.ndarray, cue_last: int, reach: int) -> int:
     """The last token of the list that follows the cue. Each item has the whole reach."""
     used = item_length = depth = 0
@@ -63,7 +63,7 @@ def list_end(tokens: np.ndarray, words: np.ndarray, cue_last: int, reach: int) -
     return limit
 
 
-@kernel
+@inlined
 def phrase_end(tokens: np.ndarray, words: np.ndarray, cue_last: int, reach: int, takes_alternatives: bool) -> int:
     """The last token of the phrase that follows: "possible pneumonia", but not what comes after a comma.
 
@@ -95,7 +95,7 @@ def phrase_end(tokens: np.ndarray, words: np.ndarray, cue_last: int, reach: int,
     return end
 
 
-@kernel
+@inlined
 def scope_start(tokens: np.ndarray, words: np.ndarray, cue_first: int, reach: int, takes_list: bool) -> int:
     """The first token of the phrase before the cue, or of the list: "fever, cough and nausea were absent"."""
     used = depth = 0
@@ -126,7 +126,7 @@ def scope_start(tokens: np.ndarray, words: np.ndarray, cue_first: int, reach: in
     return limit + 1
 
 
-@kernel
+@inlined
 def _parts_items(tokens: np.ndarray, words: np.ndarray, first: int) -> bool:
     """One semicolon ends a clause; several part the items of a list, and so does one before "and"."""
     if words[tokens[first + 1].word].classes & CONJUNCTION:
@@ -137,13 +137,13 @@ def _parts_items(tokens: np.ndarray, words: np.ndarray, first: int) -> bool:
     return False
 
 
-@kernel
+@inlined
 def _follows_colon(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     before = words[tokens[at - 1].word].mark
     return before == COLON or (before == COMMA and words[tokens[at - 2].word].mark == COLON)
 
 
-@kernel
+@inlined
 def _opens_item(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     """A bullet or number opens a sentence, and so does the word after "1."."""
     if tokens[at].word == EDGE:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from etl.errors import EtlError
-from etl.kernel import kernel
+from etl.kernel import inlined, kernel
 from etl.model_files import Row
+from etl.text.hashing import MISSING
 from etl.text.patterns import expand_pattern
-from etl.text.phrases import MISSING, Tokenized, longest, phrase_table, starters
+from etl.text.phrases import Tokenized, longest, phrase_table, starters
 from etl.text.sentences import CLOSE, COLON, COMMA, DASH, OPEN, is_list_marker
 from etl.text.tokens import BLANK_LINE, EDGE, IN_HEADER, JOINED, NEW_LINE, SPACE
 from etl.text.words import ARTICLE, BULLET, LOWER, MARK, TITLE, UPPER, WordDescriber
@@ -93,7 +94,7 @@ def _find(
     return count
 
 
-@kernel
+@inlined
 def _starts_line(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     """Looks past a list number or Markdown marks. A flattened line break is a comma with no space after it."""
     for back in range(at, max(at - 7, 0), -1):
@@ -108,7 +109,7 @@ def _starts_line(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     return False
 
 
-@kernel
+@inlined
 def _may_start_header(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     shape, before = words[tokens[at].word].shape, words[tokens[at - 1].word]
     if tokens[at].opens_sentence or before.shape == MARK:
@@ -117,7 +118,7 @@ def _may_start_header(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     return tokens[at].gap >= NEW_LINE or shape != LOWER or follows_opening_article
 
 
-@kernel
+@inlined
 def _is_header(tokens: np.ndarray, words: np.ndarray, first: int, last: int) -> bool:
     """Whether the words of a header are used as one here."""
     before = words[tokens[first - 1].word]
@@ -146,7 +147,7 @@ def _is_header(tokens: np.ndarray, words: np.ndarray, first: int, last: int) -> 
     return after.mark == DASH or (is_upper and after.mark == COMMA and tokens[at + 1].gap == JOINED)
 
 
-@kernel
+@inlined
 def _unknown_header_end(tokens: np.ndarray, words: np.ndarray, first: int, after_upper: bool) -> int:
     """A few words that look like the header before them, with a colon or alone on their line."""
     shape = words[tokens[first].word].shape

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from etl.kernel import Record, kernel
+from etl.kernel import Record, inlined
 from etl.text.clues import AFTER, ATTACHED, BEFORE, IN_BRITISH_NOTE, IN_SECTION, NEARBY, clue_key
+from etl.text.hashing import MISSING, get
 from etl.text.inventory import MOST_SENSES, Inventory
-from etl.text.phrases import MISSING, get
 from etl.text.sentences import SLASH
 from etl.text.tokens import EDGE, HYPHEN, JOINED, NEW_LINE
 from etl.text.topics import add_topic, topic_rows
@@ -54,7 +54,7 @@ class Workspace(NamedTuple):
         return cls(np.empty(MOST_SENSES), topic, topic_rows(inventory.topics, words["plain"]))
 
 
-@kernel
+@inlined
 def choose_sense(
     inventory: Inventory,
     form: int,
@@ -101,7 +101,7 @@ def choose_sense(
     return origin + best, 1 / _odds(senses, scores, best)
 
 
-@kernel
+@inlined
 def _casing(sense: Record, word: Record, is_shouted: bool) -> float:
     if sense.is_word and word.classes & DOTTED:
         return _WORD_WITH_PERIODS
@@ -119,7 +119,7 @@ def _casing(sense: Record, word: Record, is_shouted: bool) -> float:
     return score
 
 
-@kernel
+@inlined
 def _add_neighbour(
     inventory: Inventory,
     form: int,
@@ -145,7 +145,7 @@ def _add_neighbour(
         _add_clue(inventory, clue_key(form, place, words[tokens[at + 2 * step].word].plain), 1.0, scores)
 
 
-@kernel
+@inlined
 def _read_window(
     inventory: Inventory, form: int, tokens: np.ndarray, words: np.ndarray, first: int, last: int, workspace: Workspace
 ) -> None:
@@ -163,7 +163,7 @@ def _read_window(
                 add_topic(inventory.topics.vectors, workspace.topic_rows[word], weight, workspace.topic)
 
 
-@kernel
+@inlined
 def _add_clue(inventory: Inventory, key: np.uint64, weight: float, scores: np.ndarray) -> None:
     row = get(inventory.clue_table, key)
     while row != MISSING and inventory.clues[row].key == key:
@@ -171,7 +171,7 @@ def _add_clue(inventory: Inventory, key: np.uint64, weight: float, scores: np.nd
         row += 1
 
 
-@kernel
+@inlined
 def _leaders(senses: np.ndarray, scores: np.ndarray) -> tuple[int, float]:
     """The best real sense, and the score of the ordinary word."""
     best, as_word = MISSING, -np.inf
@@ -183,7 +183,7 @@ def _leaders(senses: np.ndarray, scores: np.ndarray) -> tuple[int, float]:
     return best, as_word
 
 
-@kernel
+@inlined
 def _odds(senses: np.ndarray, scores: np.ndarray, best: int) -> float:
     """Of all the real senses together, against the best alone."""
     total = 0.0
@@ -193,7 +193,7 @@ def _odds(senses: np.ndarray, scores: np.ndarray, best: int) -> float:
     return total
 
 
-@kernel
+@inlined
 def _dot(left: np.ndarray, right: np.ndarray) -> float:
     total = 0.0
     for axis in range(len(left)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from etl.kernel import kernel
+from etl.kernel import inlined, kernel
 from etl.text.tokens import BLANK_LINE, EDGE, JOINED, NEW_LINE
 from etl.text.words import (
     ARTICLE,
@@ -45,7 +45,7 @@ def mark_sentences(tokens: np.ndarray, words: np.ndarray) -> None:
             line_is_prose = not token.opens_sentence or words[token.word].shape != LOWER
 
 
-@kernel
+@inlined
 def is_list_marker(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     word = words[tokens[at].word]
     if word.shape == NUMBER and tokens[at].end - tokens[at].start <= 2:
@@ -53,7 +53,7 @@ def is_list_marker(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     return word.classes & BULLET != 0
 
 
-@kernel
+@inlined
 def _follows_full_stop(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     word, before = words[tokens[at].word], words[tokens[at - 1].word]
     if before.mark == PERIOD:
@@ -75,7 +75,7 @@ def _follows_full_stop(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     return before.mark == EXCLAMATION
 
 
-@kernel
+@inlined
 def _continues_line(tokens: np.ndarray, words: np.ndarray, at: int, length: int, is_prose: bool) -> bool:
     """Tells a hard wrap from a new line of thought."""
     word, before, after = words[tokens[at].word], words[tokens[at - 1].word], words[tokens[at + 1].word]

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -15,6 +16,7 @@ _AMERICAN = {"ae": "e", "oe": "e", "ou": "o", "c": "k", "ph": "f", "s": "z"}
 _FUNCTION_WORDS = frozenset({"a", "an", "and", "of", "the", "to", "or"})
 
 
+@lru_cache(1 << 16)
 def stem(word: str) -> str:
     """Lower case, US spelling, singular, no accents and no possessive. Verb endings stay."""
     word = word.lower()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from etl.kernel import kernel
+from etl.kernel import inlined, kernel
 
 TOKEN = np.dtype(
     [
@@ -64,21 +64,37 @@ class Text(NamedTuple):
         np.cumsum(lengths, out=offsets[1:])
         content = np.empty(offsets[-1], np.uint8)
         _copy_slices(self.data, starts, offsets, content)
-        present = np.packbits(lengths > 0, bitorder="little")
-        return pa.Array.from_buffers(pa.string(), len(starts), [*map(pa.py_buffer, (present, offsets, content))])
+        return strings_from(offsets, content)
 
 
-def tokenize(text: Text) -> tuple[np.ndarray, list[str]]:
-    """The tokens, and the distinct words that they point to. Word 0 is the empty word of an edge."""
+def strings_from(offsets: np.ndarray, content: np.ndarray) -> pa.Array:
+    """Null where a string would be empty."""
+    present = np.packbits(offsets[1:] > offsets[:-1], bitorder="little")
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, [*map(pa.py_buffer, (present, offsets, content))])
+
+
+class DistinctWords(NamedTuple):
+    """The words of a batch. Word 0 is the empty word of an edge."""
+
+    text: Text
+    spans: np.ndarray
+    fingerprints: np.ndarray  # the same for the same word in any batch
+
+    def spelled(self, which: np.ndarray | slice = slice(None)) -> list[str]:
+        return self.text.slices(*self.spans[which].T).fill_null("").to_pylist()
+
+
+def tokenize(text: Text) -> tuple[np.ndarray, DistinctWords]:
+    """The tokens, and the distinct words that they point to."""
     tokens = np.empty(len(text.data) + len(text.offsets), TOKEN)
     n_slots = 1 << 16
     while True:
         slots = np.zeros(n_slots, np.int32)
         spans = np.zeros((n_slots // 2, 2), np.int32)
-        fingerprints = np.empty(n_slots // 2, np.uint64)
+        fingerprints = np.ones(n_slots // 2, np.uint64)
         n_tokens, n_words = _tokenize(text.data, text.offsets, tokens, slots, spans, fingerprints)
         if n_tokens >= 0:
-            return tokens[:n_tokens], ["", *text.slices(spans[1:n_words, 0], spans[1:n_words, 1]).to_pylist()]
+            return tokens[:n_tokens], DistinctWords(text, spans[:n_words], fingerprints[:n_words])
         n_slots *= 8
 
 
@@ -125,14 +141,14 @@ def _tokenize(
     return n_tokens, n_words
 
 
-@kernel
+@inlined
 def _put(tokens: np.ndarray, index: int, start: int, end: int, word: int, gap: int) -> None:
     token = tokens[index]
     token.start, token.end, token.word, token.gap = start, end, word, gap
     token.opens_sentence, token.section, token.role = word == EDGE, 0, 0
 
 
-@kernel
+@inlined
 def _character(data: np.ndarray, at: int) -> tuple[int, int]:
     """Its kind and its length in bytes."""
     lead = data[at]
@@ -158,18 +174,18 @@ def _character(data: np.ndarray, at: int) -> tuple[int, int]:
     return (_LETTER if point < 0x2000 or 0xFB00 <= point <= 0xFB06 else _MARK), 3
 
 
-@kernel
+@inlined
 def _is(data: np.ndarray, at: int, limit: int, kind: int) -> bool:
     return at < limit and _character(data, at)[0] == kind
 
 
-@kernel
+@inlined
 def _joins_words(data: np.ndarray, at: int, width: int, limit: int) -> bool:
     follows_word = data[at - 1] >= 0x80 or _ASCII_KINDS[data[at - 1]] <= _DIGIT
     return follows_word and at + width < limit and _character(data, at + width)[0] <= _DIGIT
 
 
-@kernel
+@inlined
 def _word_end(data: np.ndarray, start: int, limit: int) -> int:
     """A word starts with a letter and may hold digits and apostrophes: B12, don't."""
     if data[start] | 32 == _X and _is(data, start + 1, limit, _DIGIT):
@@ -193,7 +209,7 @@ def _word_end(data: np.ndarray, start: int, limit: int) -> int:
     return at + 1 if start + 1 < at < limit and data[at] == _PERIOD else at
 
 
-@kernel
+@inlined
 def _number_end(data: np.ndarray, start: int, limit: int) -> int:
     """37.5 and 10:30 are one number. In 20mg the unit is a word of its own."""
     at = start
@@ -205,7 +221,7 @@ def _number_end(data: np.ndarray, start: int, limit: int) -> int:
     return at
 
 
-@kernel
+@inlined
 def _number_word(
     data: np.ndarray,
     start: int,

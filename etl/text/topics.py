@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from etl.kernel import kernel
+from etl.kernel import inlined, kernel
 from etl.paths import MODELS
-from etl.text.phrases import MISSING, get, table_of
+from etl.text.hashing import MISSING, get_all, table_of
 from etl.text.words import word_hash
 
 WORD_TOPICS = MODELS / "abbreviations" / "topics.tsv"
@@ -48,9 +48,7 @@ def context_topics(forms: np.ndarray, directions: np.ndarray, clue_words: np.nda
 
 def topic_rows(topics: Topics, words: np.ndarray) -> np.ndarray:
     """Each word's row of `vectors`, or MISSING."""
-    rows = np.empty(len(words), np.int32)
-    _look_up(topics.table, np.ascontiguousarray(words), rows)
-    return rows
+    return get_all(topics.table, words)
 
 
 def topics_of(topics: Topics, n_groups: int, groups: np.ndarray, words: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -64,17 +62,11 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
 
 
-@kernel
+@inlined
 def add_topic(vectors: np.ndarray, row: int, weight: float, total: np.ndarray) -> None:
     share = np.float32(weight)
     for axis in range(len(total)):
         total[axis] += share * np.float32(vectors[row, axis])
-
-
-@kernel
-def _look_up(table: np.ndarray, words: np.ndarray, rows: np.ndarray) -> None:
-    for at in range(len(words)):
-        rows[at] = get(table, words[at])
 
 
 @kernel

@@ -2,14 +2,17 @@
 
 import re
 import struct
-from collections.abc import Callable, Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable
 from functools import cache
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from etl.model_files import english_counts, items, model_rows
+from etl.text.hashing import MISSING, empty_table, get_all, put_all
 from etl.text.spelling import form_key, stem
+from etl.text.tokens import DistinctWords
 
 WORD = np.dtype(
     [
@@ -21,6 +24,8 @@ WORD = np.dtype(
         ("mark", "u2"),  # the character, for ASCII punctuation
     ]
 )
+# numpy copies these whole, but a structured row field by field.
+_OPAQUE_WORD = np.dtype((np.void, WORD.itemsize))
 _PACK = struct.Struct("=QQQIHH").pack
 
 LOWER, TITLE, UPPER, MIXED, NUMBER, MARK = range(6)
@@ -52,11 +57,15 @@ _NOT_SHORTENED = re.compile(
 _WITH_VALUE = re.compile(r"([a-z]+)\d+")
 _YEAR = re.compile(r"(19[3-9]|20[0-9])[0-9]")
 _VOWEL = re.compile(r"[aeiouy]", re.IGNORECASE)
-_MOST_REMEMBERED = 1_000_000
+_FEWEST_REMEMBERED, _MOST_REMEMBERED = 250_000, 1_000_000
 
 
 def word_hash(word: str) -> int:
     return xxh3_64_intdigest(word.encode()) if word else 0
+
+
+def joined_words(*tables: np.ndarray) -> np.ndarray:
+    return np.concatenate([table.view(_OPAQUE_WORD) for table in tables]).view(WORD)
 
 
 def shape_of(word: str) -> int:
@@ -84,14 +93,25 @@ class WordDescriber:
         self._correct = correct
         self._forms = frozenset(forms)
         self._is_candidate = is_candidate
-        self._rows: dict[str, bytes] = {}
+        self._lock = threading.Lock()
+        self._start_afresh(0)
 
-    def describe(self, words: Sequence[str]) -> np.ndarray:
-        if len(self._rows) > _MOST_REMEMBERED:
-            self._rows = {}
-        rows = self._rows
-        packed = [rows.get(word) or rows.setdefault(word, self._row(word)) for word in words]
-        return np.frombuffer(bytearray().join(packed), WORD)
+    def describe(self, words: DistinctWords) -> np.ndarray:
+        with self._lock:
+            if self._count + len(words.spans) > len(self._rows):
+                self._start_afresh(self._count + len(words.spans))
+            numbers = get_all(self._numbers, words.fingerprints)
+            new = np.flatnonzero(numbers == MISSING)
+            numbers[new] = self._count + np.arange(len(new))
+            self._rows[numbers[new]] = np.frombuffer(b"".join(map(self._row, words.spelled(new))), _OPAQUE_WORD)
+            put_all(self._numbers, words.fingerprints[new], numbers[new])
+            self._count += len(new)
+            return self._rows.take(numbers).view(WORD)
+
+    def _start_afresh(self, n_words: int) -> None:
+        """Forgetting everything when full bounds the memory, and costs little: common words soon return."""
+        room = min(max(4 * n_words, _FEWEST_REMEMBERED), max(n_words, _MOST_REMEMBERED))
+        self._numbers, self._rows, self._count = empty_table(room), np.empty(room, _OPAQUE_WORD), 0
 
     def _row(self, word: str) -> bytes:
         shape, key, root = shape_of(word), form_key(word), stem(word)

@@ -42,7 +42,7 @@ def test_a_clue_is_one_token_or_a_known_section():
     sections = {"@british", *("@" + row["section"] for row in model_rows("text/headers.tsv"))}
     assert {clue for clue in clues if clue.startswith("@")} <= sections
     words = {re.sub(r"^[<>+](?=.)", "", clue) for clue in clues - sections} - {"##"}
-    assert words - set(tokenize(Text.of(pa.array(words, pa.string())))[1]) == set()
+    assert words - set(tokenize(Text.of(pa.array(words, pa.string())))[1].spelled()) == set()
 
 
 def test_learned_clues_belong_to_listed_senses():
