@@ -54,7 +54,11 @@ def _from_json(path: Path, row: int, record: dict[str, Any]) -> LabelledNote:
     try:
         text = record["text"].encode().decode()  # refuses what is not text, and half characters
         labels = sorted(
-            Label(int(label["start"]), int(label["end"]), _wordings(label.get("senses") or label.get("sense") or []))
+            Label(
+                _offset(label["start"]),
+                _offset(label["end"]),
+                _wordings(label.get("senses") or label.get("sense") or []),
+            )
             for label in record["abbreviations"]
         )
     except (AttributeError, KeyError, TypeError, ValueError):
@@ -76,6 +80,11 @@ def _from_inline(path: Path, number: int, marked: str) -> LabelledNote:
     if "{{" in text or "}}" in text:
         raise EtlError(f"{path}, note {number}: a label is not written as {{{{form|sense}}}}. Correct it.")
     return LabelledNote(text, labels)
+
+
+def _offset(number: str) -> int:
+    """Data frames write 12 as 12.0."""
+    return int(number.removesuffix(".0"))
 
 
 def _wordings(senses: str | list[str]) -> tuple[str, ...]:

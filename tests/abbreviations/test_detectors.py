@@ -10,7 +10,7 @@ from etl.text.detectors import SHIPPED_TREES
 from tests.helpers import built, column, notes, write_csv
 
 TRAINING = MODELS / "abbreviations" / "labels" / "train.txt"
-NOTE = "Has NKDA, s/p appendectomy, with a cough. Takes zorblaxine."
+NOTE = "Has HTN, s/p appendectomy, with a cough. Takes zorblaxine."
 
 
 def detected(warehouse):
@@ -51,9 +51,9 @@ def test_frequency_comes_from_the_warehouse_and_the_build_uses_the_trees(new_war
 @pytest.mark.parametrize("detector", ["baseline", "rules", "dt1", "dt2"])
 def test_the_setting_and_the_sql_function_agree(new_warehouse, detector):
     warehouse = built(new_warehouse({"abbreviations.detector": detector}), notes((1, NOTE), (19, "")))
-    words = "unnest(['NKDA', 's/p', 'appendectomy', 'with', 'cough', 'zorblaxine']) AS words (word)"
+    words = "unnest(['HTN', 's/p', 'appendectomy', 'with', 'cough', 'zorblaxine']) AS words (word)"
     accepted = set(column(warehouse, f"SELECT word FROM {words} WHERE is_abbreviation(word, 0.05, '{detector}')"))
-    assert accepted == {"NKDA", "s/p", *["zorblaxine"] * (detector == "baseline")}
+    assert accepted == {"HTN", "s/p", *["zorblaxine"] * (detector == "baseline")}
     assert detected(warehouse) - {"Visit", "Has", "Takes", "a"} == accepted
 
 

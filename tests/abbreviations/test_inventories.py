@@ -55,7 +55,7 @@ def test_umls_and_adam_senses_merge_with_the_core(new_warehouse):
         ("CAD", "umls+abbr"),
         ("ZQV", "umls+abbr"),
     }
-    merged = "SELECT sense, cui, sources, n_occurrences FROM sense_inventory WHERE abbreviation = 'CAD' AND sources <> 'core'"
+    merged = "SELECT sense, cui, sources, n_occurrences FROM sense_inventory WHERE sources LIKE '%core, %'"
     assert warehouse.sql(merged).rows == [("coronary artery disease", "C9000001", "adam, core, umls, umls+abbr", 1)]
     assert senses_given(warehouse, "ZQV") == ["Zonal quiet vasculitis"]
     assert senses_given(warehouse, "QZT") == ["quiet zone test"]
