@@ -24,7 +24,7 @@ _CASING = np.array(
         [0.0, -1.5, -2.7, -1.0],
         [-0.3, 0.0, -3.0, -1.0],
         [-2.5, -2.0, 0.0, -1.5],
-        [-1.0, -1.0, -1.0, 0.0],
+        [-2.5, -1.5, -0.5, 0.0],
     ]
 )
 _WORD_IN_CAPITALS = -3.0  # on top of the above, amid lower-case text
@@ -35,7 +35,8 @@ _SHOUTED_WORDINESS = 0.5  # the share that still counts in capitals
 
 _WINDOW = 32  # tokens each side
 _HALF_WEIGHT_AT = 10  # tokens away
-_TOPIC_WEIGHT = 9.0  # log-odds per unit of cosine
+_TOPIC_WEIGHT = 10.0  # log-odds per unit of cosine
+_WEAK_TOPIC = 40.0  # a summed vector this short, from a word or two, counts half
 _SAFE_LEAD = 7.0  # the window is not worth reading for a sense this far ahead
 
 _A_HYPHEN, _TWO_DIGITS, _NO_WORD = np.array([word_hash("-"), word_hash("##"), 0], np.uint64)
@@ -94,7 +95,7 @@ def choose_sense(
         return MISSING, 0.0
 
     # An ordinary word has no topic, so the topic only chooses among the real senses.
-    length = np.sqrt(_dot(workspace.topic, workspace.topic)) + 1e-9
+    length = np.sqrt(_dot(workspace.topic, workspace.topic)) + _WEAK_TOPIC
     for number in range(count):
         scores[number] += _TOPIC_WEIGHT * _dot(workspace.topic, inventory.sense_topics[origin + number]) / length
     best = _leaders(senses, scores)[0]
