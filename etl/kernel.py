@@ -27,7 +27,7 @@ def kernel(function: _Function) -> _Function:
 
 def inlined(function: _Function) -> _Function:
     """A part of a kernel. It compiles much sooner because Python cannot call it, and must never try."""
-    return cast(_Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(_Function, numba.njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})(function))
 
 
 class _CompileNotice(event.Listener):
