@@ -69,7 +69,12 @@ class Warehouse:
 
     def run(self, *paths: StrPath, **options: Any) -> Page:
         """The main job: loads notes, builds, and gives the summary. Takes the options of loading notes."""
-        self.load("notes", *paths, **options)
+        # Imported first, so that two threads never import the same modules at once.
+        import etl.load.notes  # noqa: F401
+        from etl.build.warm_up import warming_up
+
+        with warming_up(self.settings):
+            self.load("notes", *paths, **options)
         self.build()
         return self.summary()
 

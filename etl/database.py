@@ -233,6 +233,7 @@ def _connected(path: Path, settings: Settings, *, write: bool) -> Iterator[Datab
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
         "python_enable_replacements": False,
+        "checkpoint_threshold": "256MB",  # a build commits often, and each checkpoint has a fixed cost
         "threads": thread_count(settings),
         "memory_limit": f"{settings['memory_gb'] * _DUCKDB_SHARE_OF_MEMORY}GB",
         "temp_directory": str(spill),

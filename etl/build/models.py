@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import jinja2
@@ -95,10 +96,6 @@ def _model(path: Path, environment: jinja2.Environment) -> Model:
     if header is None:
         raise ValueError(f"{path} must open with a description and a `-- Stored as:` line")
     sql = text[header.end() :].strip()
-    query = sqlglot.parse_one(sql, dialect="duckdb")
-    nodes = list(query.find_all(exp.Table, exp.CTE))
-    steps = {node.alias for node in nodes if isinstance(node, exp.CTE)}
-    inputs = frozenset(node.name for node in nodes if isinstance(node, exp.Table)) - steps
     description = " ".join(line.removeprefix("--").strip() for line in header["description"].splitlines())
     return Model(
         path.stem,
@@ -107,5 +104,12 @@ def _model(path: Path, environment: jinja2.Environment) -> Model:
         header["kind"] == "view",
         bool(header["public"]),
         sql,
-        inputs,
+        _inputs(sql),
     )
+
+
+@lru_cache(256)
+def _inputs(sql: str) -> frozenset[str]:
+    nodes = list(sqlglot.parse_one(sql, dialect="duckdb").find_all(exp.Table, exp.CTE))
+    steps = {node.alias for node in nodes if isinstance(node, exp.CTE)}
+    return frozenset(node.name for node in nodes if isinstance(node, exp.Table)) - steps

@@ -11,7 +11,7 @@ from etl import functions
 from etl.build import fingerprints, knowledge, reading
 from etl.build.models import READ_TABLES, Model
 from etl.build.plan import Plan
-from etl.build.seeds import SEEDS
+from etl.build.seeds import SEEDS, read_seed
 from etl.build.staging import Stage
 from etl.database import Database, QueryError
 from etl.progress import log
@@ -97,8 +97,8 @@ class Build:
             raise QueryError(f"Could not build {model.name}; the previous tables are unchanged. {error}") from None
 
     def provide_seeds(self, names: Set[str]) -> None:
-        for name in names & SEEDS.keys() - self._provided:
-            self.database.add_view(name, SEEDS[name](self.database.settings))
+        for name in names & SEEDS - self._provided:
+            self.database.add_view(name, read_seed(name, self.database.settings))
             self._provided.add(name)
 
     def _provide(self, model: Model) -> None:

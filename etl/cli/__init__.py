@@ -1,5 +1,6 @@
 """The `etl` command: thin Typer commands over `etl.Warehouse`."""
 
+import gc
 import io
 import logging
 import sys
@@ -21,9 +22,13 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Importing numba and compiling the vocabulary make millions of objects that all stay alive.
+    gc.set_threshold(200_000)
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     try:
         app()
     except EtlError as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # spares the exit a last search of them all

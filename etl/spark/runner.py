@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import pyarrow as pa
 import pyarrow.dataset
@@ -153,7 +153,7 @@ class SparkBuild(Build):
         takes: list[pa.DataType] = [to_arrow_type(_type(kind)) for kind in function.takes]
         gives = _type(function.gives)
         call = workers.sql_function(name, site, takes, to_arrow_type(gives))
-        self.spark.udf.register(name, arrow_udf(call, gives))  # type: ignore[call-overload]
+        self.spark.udf.register(name, cast(Any, arrow_udf)(call, gives))
         self.on_spark.add(name)
 
 

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any, cast
 
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
@@ -99,7 +100,7 @@ def _explanation(error: Exception) -> str:
 def _silenced(spark: SparkSession) -> Iterator[None]:
     """Spark logs each failed task's error to the console."""
     context = spark.sparkContext
-    level = context._jvm.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().toString()  # type: ignore[union-attr]
+    level = cast(Any, context)._jvm.org.apache.logging.log4j.LogManager.getRootLogger().getLevel().toString()
     context.setLogLevel("OFF")
     with ExitStack() as stack:
         for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):

@@ -1,5 +1,7 @@
 """The cut-off of the volume test, for one disease at a time."""
 
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 
@@ -17,16 +19,15 @@ def volume_cutoff(epsilons: pa.ListArray) -> pa.Array:
     half the points or more, this takes the longest whose adjusted R-squared is close to the best. With too few
     points to draw a line, the cut-off is 0.
     """
-    return pa.array(
-        [_cutoff(listed.values.drop_null().to_numpy()) if listed.is_valid else None for listed in epsilons],
-        pa.float64(),
-    )
+    values, bounds = epsilons.values.to_numpy(zero_copy_only=False), epsilons.offsets.to_numpy()
+    cutoffs = [_cutoff(values[start:end]) for start, end in pairwise(bounds)]
+    return pa.array(cutoffs, pa.float64(), mask=epsilons.is_null().to_numpy(zero_copy_only=False))
 
 
 def _cutoff(epsilons: np.ndarray) -> float:
-    if len(epsilons) < _FEWEST_POINTS:
+    x = np.sort(epsilons[~np.isnan(epsilons)])
+    if len(x) < _FEWEST_POINTS:
         return 0.0
-    x = np.sort(epsilons)
     ranks = np.arange(1.0, len(x) + 1)
     r_squared = np.cumsum(x * ranks) ** 2 / np.maximum(np.cumsum(x * x) * np.cumsum(ranks * ranks), 1e-300)
     shortest = max(2, (len(x) + 1) // 2)

@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 
-from etl.build.seeds import SEEDS
+from etl.build.seeds import read_seed
 from etl.model_files import model_rows
 from etl.settings import read_settings
 from etl.text.spelling import stem
 
-CONCEPTS = SEEDS["core_concepts"](read_settings()).to_pylist()
+CONCEPTS = read_seed("core_concepts", read_settings()).to_pylist()
 
 
 def as_matched(phrase):
