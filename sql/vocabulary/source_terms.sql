@@ -47,6 +47,7 @@ unsafe AS (
     -- Matched whole, "no fever" would hide its cue and "nausea and vomiting" its two concepts.
     HAVING bool_or(is_barred)
         OR bool_or(is_function_word AND word IN (first_word, last_word))
+        OR bool_or(is_test_name AND word = last_word)
         OR bool_and(coalesce(is_vague OR is_function_word OR is_modifier, FALSE))
         OR (bool_and(coalesce(is_common, FALSE)) AND (is_only_finding OR max(n_words) = 1))
 )
