@@ -20,7 +20,7 @@ _LEAST_EVIDENCE = 10.8
 _LEAST_EVIDENCE_IF_INTACT = 3.84
 _INTACT = 0.6
 # A cause that keeps less of its unadjusted rate is mostly a stand-in for others, however sure the remainder is.
-_LEAST_KEPT = 0.3
+_LEAST_KEPT = 0.35
 # The part of a pair's excess cases that other causes must account for, for the pair to be indirect.
 _LEAST_EXPLAINED = 0.4
 _MOST_SWEEPS = 25
