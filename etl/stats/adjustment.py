@@ -17,7 +17,7 @@ from etl.kernel import inlined, kernel
 # The likelihood-ratio statistic that a cause needs to stay in the model: chi-square at p = 0.001.
 _LEAST_EVIDENCE = 10.8
 # Or at p = 0.05, if adjusting leaves it most of its rate. In a small corpus real causes get no further.
-_LEAST_EVIDENCE_IF_INTACT = 3.84
+_SOME_EVIDENCE = 3.84
 _INTACT = 0.6
 # A cause that keeps less of its unadjusted rate is mostly a stand-in for others, however sure the remainder is.
 _LEAST_KEPT = 0.35
@@ -212,7 +212,7 @@ def _drop_if_weak(model: _Model, cause: int) -> None:
             companion, overlap = other, min(squared_correlation, 1.0)
     model.evidence[cause] = max(2 * loss * (1 - overlap), 0.0)
     is_intact = rate >= _INTACT * _unadjusted_excess(model, cause)
-    if model.evidence[cause] < (_LEAST_EVIDENCE_IF_INTACT if is_intact else _LEAST_EVIDENCE):
+    if model.evidence[cause] < (_SOME_EVIDENCE if is_intact else _LEAST_EVIDENCE):
         _set_rate(model, cause, 0.0)
         if overlap > 0.05:
             for _ in range(4):
@@ -235,4 +235,6 @@ def _rival(model: _Model, cause: int) -> int:
             if beyond_chance > most:
                 rival, most = other, beyond_chance
     excess = model.n_cases[cause] - model.n_without[cause] - share * (model.n_cases[0] - model.n_without[0])
+    if model.evidence[cause] >= _SOME_EVIDENCE:
+        explained = most  # a small corpus has enough chance companions to explain anything between them
     return rival if explained >= _LEAST_EXPLAINED * excess else 0

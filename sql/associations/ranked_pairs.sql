@@ -17,8 +17,7 @@ links AS (
         cause.object_key,
         adjusted_share,
         evidence,
-        -- A disease's own past history is no other disease.
-        nullif(rival.subject_key, cause.subject_key) AS rival_key
+        rival.subject_key AS rival_key
     FROM adjustments
     JOIN candidate_causes AS cause USING (object_number, cause_number)
     LEFT JOIN candidate_causes AS rival
@@ -34,7 +33,7 @@ named AS (
         objects.concept_id AS object_id,
         objects.name AS object,
         rivals.name AS explained_by,
-        CASE WHEN rival_key IS NOT NULL THEN 'indirect' WHEN is_positive THEN 'direct' END AS link,
+        CASE WHEN rivals.name IS NOT NULL THEN 'indirect' WHEN is_positive THEN 'direct' END AS link,
         adjusted_share,
         evidence,
         n_sure_pairs,
@@ -47,7 +46,11 @@ named AS (
     LEFT JOIN links USING (relation, group_name, subject_key, object_key)
     JOIN all_concepts AS subjects ON subjects.concept_key = subject_key
     JOIN all_concepts AS objects ON objects.concept_key = object_key
-    LEFT JOIN all_concepts AS rivals ON rivals.concept_key = rival_key
+    LEFT JOIN all_concepts AS rivals
+        ON rivals.concept_key = rival_key
+        -- A disease's own past history is no other disease, and nor is a kind of it: lymphoma, Hodgkin lymphoma.
+        AND NOT contains(rivals.name_key, subjects.name_key)
+        AND NOT contains(subjects.name_key, rivals.name_key)
     {%- if settings['vocabulary.roll_up'] %}
     ANTI JOIN restatements USING (subject_key, object_key)
     {%- endif %}
@@ -63,10 +66,13 @@ scored AS (
             AND n_patients >= {{ settings['associations.min_patients'] }}
             AND odds_ratio_low >= {{ settings['associations.min_odds_ratio'] }}
             AND patient_share - share_elsewhere >= {{ settings['associations.min_excess_share'] }}
-            AND CASE link
-                WHEN 'indirect' THEN {{ settings['associations.include_indirect'] | literal }}
-                ELSE coalesce(adjusted_share > 0, TRUE)
-            END
+            AND (
+                (link = 'direct' AND coalesce(adjusted_share > 0, TRUE))
+                OR patient_share - share_elsewhere >= {{ settings['associations.prominent_share'] }}
+            )
+            {%- if not settings['associations.include_indirect'] %}
+            AND link = 'direct'
+            {%- endif %}
         {%- elif selection == 'volume' %}
         passes_volume_cutoff
         {%- else %}
