@@ -12,6 +12,7 @@ from etl.progress import log
 Record = Any
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_PART_OPTIONS: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -27,7 +28,7 @@ def kernel(function: _Function) -> _Function:
 
 def inlined(function: _Function) -> _Function:
     """A part of a kernel. It compiles much sooner because Python cannot call it, and must never try."""
-    return cast(_Function, numba.njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})(function))
+    return cast(_Function, numba.njit(**_PART_OPTIONS)(function))
 
 
 class _CompileNotice(event.Listener):

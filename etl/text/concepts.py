@@ -30,6 +30,7 @@ from etl.text.composites import (
 from etl.text.hashing import MISSING, empty_table
 from etl.text.phrases import Tokenized, longest, phrase_table, starters
 from etl.text.tokens import IN_HEADER
+from etl.text.words import NEGATIVE_PREFIX
 
 _FIRST_HEAD = 2**31  # heads are numbered beyond any concept
 
@@ -97,6 +98,12 @@ def _find(
                 count = add_mention(mentions, count, at, at, at, MISSING)
             at += 1
             continue
+
+        if last > at and words[tokens[at - 1].word].classes & NEGATIVE_PREFIX:
+            rest, rest_last = longest(tables.terms, stems, tokens, at + 1)
+            if rest != MISSING and rest_last == last:
+                at += 1
+                continue
 
         kind, count_before = value % 4, count
         if value == NOT_A_FINDING or _is_part_of_name(tables, tokens, stems, at, last):

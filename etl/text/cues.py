@@ -88,18 +88,20 @@ def _by_phrase(rows: Sequence[Row]) -> dict[str, dict[int, tuple[int, int, int]]
 
 
 def _parsed(row: Row) -> tuple[int, int, int, int]:
+    place = f"The cue {row['cue']!r} in text.cues_file"
+
     def mask(cell: str) -> int:
         names = EFFECTS if cell.lower() == "all" else [name.strip() for name in items(cell.lower())]
         if unknown := set(names) - set(EFFECTS):
-            raise EtlError(f"A cue names the effect {min(unknown)!r}. Use one of: {', '.join(EFFECTS)}.")
+            raise EtlError(f"{place} has the effect {min(unknown)!r}. Use one of: {', '.join(EFFECTS)}.")
         return sum(1 << EFFECTS.index(name) for name in set(names))
 
     direction, effects = row["direction"].lower() or "forward", mask(row["effect"])
     reach = row["reach"] or str(_DEFAULT_REACH if effects or direction in ("next", "previous") else 0)
     if direction not in _DIRECTIONS or not reach.isdecimal() or int(reach) > _LONGEST_REACH:
         raise EtlError(
-            f"A cue's direction must be one of {', '.join(_DIRECTIONS)}, "
-            f"and its reach a whole number up to {_LONGEST_REACH}. Correct the cue file."
+            f"{place} needs as its direction one of {', '.join(_DIRECTIONS)}, "
+            f"and as its reach a whole number up to {_LONGEST_REACH}."
         )
     return _DIRECTIONS.index(direction), effects, mask(row["ends"]), int(reach)
 

@@ -10,7 +10,7 @@ from etl.model_files import Row
 from etl.text.hashing import MISSING
 from etl.text.patterns import expand_pattern
 from etl.text.phrases import Tokenized, longest, phrase_table, starters
-from etl.text.sentences import CLOSE, COLON, COMMA, DASH, OPEN, is_list_marker
+from etl.text.sentences import CLOSE, COLON, COMMA, DASH, OPEN, SLASH, is_list_marker
 from etl.text.tokens import BLANK_LINE, EDGE, IN_HEADER, JOINED, NEW_LINE, SPACE
 from etl.text.words import ARTICLE, BULLET, LOWER, MARK, TITLE, UPPER, WordDescriber
 
@@ -122,6 +122,8 @@ def _may_start_header(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
 def _is_header(tokens: np.ndarray, words: np.ndarray, first: int, last: int) -> bool:
     """Whether the words of a header are used as one here."""
     before = words[tokens[first - 1].word]
+    if before.mark == SLASH and tokens[last].end - tokens[first].start == 1:  # "I/O:"
+        return False
     if first == last and before.shape != MARK and not (tokens[first].opens_sentence or tokens[first].gap >= NEW_LINE):
         is_letter = tokens[first].end - tokens[first].start == 1
         if is_letter or before.shape == words[tokens[first].word].shape:  # "hepatitis A:", "Cardiac History:"

@@ -66,7 +66,8 @@ def _follows_full_stop(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
         return ends_slash_list or not (is_initial and runs_on)
     if before.mark == QUESTION:
         # "?pneumonia" asks about what follows, and "fever? no" answers what came before.
-        is_answer = word.classes & JOINER != 0 or (tokens[at].gap < NEW_LINE <= tokens[at + 1].gap)
+        is_alone = tokens[at + 1].gap >= NEW_LINE or words[tokens[at + 1].word].mark == PERIOD
+        is_answer = word.classes & JOINER != 0 or (tokens[at].gap < NEW_LINE and is_alone)
         return tokens[at - 1].gap == JOINED and tokens[at].gap != JOINED and not is_answer
     if before.mark == COMMA:
         return is_list_marker(tokens, words, at) and tokens[at].gap == JOINED  # a flattened line break

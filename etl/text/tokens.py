@@ -35,6 +35,7 @@ _ASCII_KINDS[[10, 11, 12, 13]] = _LINE_END
 _ASCII_KINDS[ord("-")] = _DASH
 _ASCII_KINDS[ord("'")] = _APOSTROPHE
 _PERIOD, _COMMA, _COLON, _X, _CR, _LF = b".,:x\r\n"
+_HTML_SPACE = tuple(b"&nbsp;")
 
 
 class Text(NamedTuple):
@@ -122,6 +123,8 @@ def _tokenize(
                     gap = BLANK_LINE if gap >= NEW_LINE else NEW_LINE
             elif kind == _DASH and gap == JOINED and _joins_words(data, at, width, limit):
                 gap = HYPHEN
+            elif kind == _MARK and _is_html_space(data, at, limit):
+                gap, width = max(gap, SPACE), len(_HTML_SPACE)
             else:
                 if kind == _LETTER:
                     width = _word_end(data, at, limit) - at
@@ -177,6 +180,14 @@ def _character(data: np.ndarray, at: int) -> tuple[int, int]:
 @inlined
 def _is(data: np.ndarray, at: int, limit: int, kind: int) -> bool:
     return at < limit and _character(data, at)[0] == kind
+
+
+@inlined
+def _is_html_space(data: np.ndarray, at: int, limit: int) -> bool:
+    length = 0
+    while length < len(_HTML_SPACE) and at + length < limit and data[at + length] == _HTML_SPACE[length]:
+        length += 1
+    return length == len(_HTML_SPACE)
 
 
 @inlined

@@ -31,10 +31,13 @@ _PACK = struct.Struct("=QQQIHH").pack
 LOWER, TITLE, UPPER, MIXED, NUMBER, MARK = range(6)
 
 # Classes whose words are listed in models/text/word_classes.tsv, which explains each.
-_LISTED = "article joiner conjunction title number side site_link site_filler copula bullet alternative adverb".split()  # noqa: SIM905
+_LISTED = (
+    *("article", "joiner", "conjunction", "title", "number", "side", "site_link", "site_filler", "copula", "bullet"),
+    *("alternative", "adverb", "negative_prefix"),
+)
 _BITS = [1 << bit for bit in range(len(_LISTED))]
 ARTICLE, JOINER, CONJUNCTION, TAKES_PERIOD, NUMBER_WORD, SIDE, SITE_LINK, SITE_FILLER, COPULA, BULLET = _BITS[:10]
-ALTERNATIVE, ADVERB = _BITS[10:]
+ALTERNATIVE, ADVERB, NEGATIVE_PREFIX = _BITS[10:]
 YEAR = 1 << 19
 # An ordinary word in capitals, which shows that the capitals beside it mean nothing.
 LOUD = 1 << 20

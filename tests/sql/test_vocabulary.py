@@ -17,6 +17,8 @@ UMLS = [
     ("C9000009", "T023", "Zorbic gland"),
     ("C9000010", "T047", "Asthma"),
     ("C9000011", "T047", "Asthma"),
+    ("C9000012", "T033", "Normocephalic"),
+    ("C9000013", "T121 T123", "Quellinine"),
 ]
 
 
@@ -45,7 +47,8 @@ def test_umls_adds_concepts_and_wordings_but_no_noise(with_umls):
     texts = {
         "joined": "Has lungfog and a zorbic cough.",
         "new": "Has quellitis. Takes quellomab.",
-        "noise": "All well at home, some difficulty. It is cold outside. Zorbic gland. Zorbic quell. No fever.",
+        "noise": "All well at home, some difficulty. It is cold outside. Zorbic gland. Zorbic quell. No fever. "
+        "Normocephalic. Quellinine 1.2.",
     }
     built(with_umls, [{"note_id": note, "text": text} for note, text in texts.items()])
     assert findings(with_umls) == {"joined": ["cough", "pneumonia"], "new": ["Quellitis", "Quellomab"]}
