@@ -250,6 +250,8 @@ class Warehouse:
         from etl import functions
         from etl.spark.external import warn_if_about_notes
 
+        if not query.strip("; \t\r\n"):
+            raise EtlError('The query is empty. Give one, such as "FROM disease_symptoms".')
         names = functions.called_in(query)
         with self.open() as database:
             warn_if_about_notes(database, query)

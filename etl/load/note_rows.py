@@ -32,8 +32,8 @@ SCHEMA = pa.schema(
 DETAILS = ("patient_id", "encounter_id", "note_type", "note_date")
 MADE_UP_ID = r"note-[0-9a-f]{20}(-\d+)?$"
 
-# How databases, R and pandas write a missing value. Taken as an id, it would join strangers into one patient.
-_MISSING = pa.array(["", "NULL", "null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "\\N"])
+# How databases, SAS, R and pandas write a missing value. Taken as an id, it would join strangers into one patient.
+_MISSING = pa.array(["", "null", "(null)", "na", "<na>", "n/a", "#n/a", "nan", "nat", "none", "\\n", "-", ".", "?"])
 _YES = pa.array(["1", "1.0", "true", "y", "yes"])
 
 
@@ -133,7 +133,7 @@ def _tidy(cells: pa.Array) -> pa.Array:
         return cells
     plain = pc.replace_substring(pc.replace_substring(cells, "\xa0", " "), "\0", "")
     trimmed = pc.utf8_trim_whitespace(plain)
-    return pc.if_else(pc.is_in(trimmed, _MISSING), None, trimmed)
+    return pc.if_else(pc.is_in(pc.ascii_lower(trimmed), _MISSING), None, trimmed)
 
 
 def _bytes_of(texts: pa.Array) -> list[memoryview]:

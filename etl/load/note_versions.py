@@ -3,9 +3,14 @@
 Checking afterwards lets the text be written once, with no index and no staging copy.
 """
 
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
 from etl.database import Database, literal
 from etl.errors import EtlError
-from etl.load.ledger import Load
+from etl.load.ledger import Load, loads_from
 from etl.load.note_rows import DETAILS, MADE_UP_ID
 
 _KEEP_BOTH = "If this is another export, pass --id-prefix to keep both."
@@ -41,6 +46,47 @@ def drop_repeats(database: Database, load: Load, first_key: int) -> None:
         database.execute("DELETE FROM notes WHERE note_key IN (SELECT unnest(?::BIGINT[]))", [keys])
     if n_same := sum(is_same for _, _, is_same in repeats):
         load.remarks.append(f"{n_same:,} repeated rows left out")
+
+
+def tell_folders_apart(database: Database, load: Load, first_key: int, replace: bool) -> None:
+    """A text file's id is its name. Where another folder has other notes of those names, the folder joins the id."""
+    path = load.path.resolve()
+    if replace and not loads_from(database, "notes", path):
+        return  # corrections, kept in a folder of their own
+    rival = database.value(
+        """
+        SELECT arg_min(loads.path, loads.load_id)
+        FROM notes AS new JOIN notes AS old USING (note_id) JOIN loads ON loads.load_id = old.load_id
+        WHERE new.note_key >= $1 AND old.note_key < $1 AND new.text_hash <> old.text_hash AND loads.path <> $2
+        """,
+        [first_key, str(path)],
+    )
+    folder = path if path.is_dir() else path.parent
+    if rival and (parts := folder.parts[len(os.path.commonprefix([folder.parts, Path(rival).parts])) :]):
+        prefix = "".join(f"{part}/" for part in parts)
+        database.execute("UPDATE notes SET note_id = ? || note_id WHERE note_key >= ?", [prefix, first_key])
+        load.remarks.append(f"their ids start with {prefix}, as another folder has files of the same names")
+
+
+def refuse_second_reading(
+    database: Database, load: Load, first_key: int, chosen: Mapping[str, str], id_prefix: str
+) -> None:
+    """Other columns give the same notes other ids, so they would count twice, and outlive their patient's removal."""
+    earlier = database.rows(
+        "SELECT load_id, options FROM loads WHERE kind = 'notes' AND (file_hash = ? OR path = ?)",
+        [load.file_hash, str(load.path.resolve())],
+    )
+    for load_id, options in ((load_id, json.loads(options)) for load_id, options in earlier):
+        is_read_otherwise = options.get("columns", {}) != chosen and options.get("id_prefix", "") == id_prefix
+        if is_read_otherwise and database.rows(
+            "SELECT 1 FROM notes WHERE note_key >= ? AND text_hash IN (SELECT text_hash FROM notes WHERE load_id = ?) "
+            "LIMIT 1",
+            [first_key, load_id],
+        ):
+            raise EtlError(
+                f"{load.path} is load {load_id}, read with other columns, so its notes would be there twice. "
+                f"Pass the same column options, or run `etl remove load {load_id}` first."
+            )
 
 
 def settle_with_earlier_loads(database: Database, load: Load, first_key: int, replace: bool) -> None:

@@ -9,7 +9,12 @@ from etl.database import Database, QueryError
 from etl.load.erased import Erased
 from etl.load.ledger import Load, record_load
 from etl.load.note_rows import SCHEMA, NoteRows
-from etl.load.note_versions import drop_repeats, settle_with_earlier_loads
+from etl.load.note_versions import (
+    drop_repeats,
+    refuse_second_reading,
+    settle_with_earlier_loads,
+    tell_folders_apart,
+)
 from etl.readers.notes import is_text_file, recognise_notes, visible_files
 
 
@@ -55,7 +60,10 @@ def load_notes(
         )
         drop_repeats(database, load, first_key)
         if first_key:
+            if source.format == "txt" and not id_prefix:
+                tell_folders_apart(database, load, first_key, replace)
             settle_with_earlier_loads(database, load, first_key, replace)
+            refuse_second_reading(database, load, first_key, chosen, id_prefix)
         load.n_rows = database.value("SELECT count(*) FROM notes WHERE note_key >= ?", [first_key])
 
     def is_outdated(load_id: int) -> bool:

@@ -15,9 +15,12 @@ import pyarrow.parquet
 from etl.build.fingerprints import has_unbuilt_loads
 from etl.database import Database
 from etl.errors import EtlError
+from etl.load.ledger import content_hash
 from etl.output.page import FORMULA_START
 from etl.output.sharing import KNOWLEDGE_TABLES, WITHOUT_PATIENT_DATA, shareable
 from etl.progress import log
+from etl.readers.bad_rows import BadRows
+from etl.readers.senses import read_senses
 
 _ROWS_PER_BATCH = 1 << 15
 
@@ -38,6 +41,8 @@ def export(
         is_split = database.rows("FROM associations_by_group LIMIT 1")
         tables = [table for table in KNOWLEDGE_TABLES if is_split or table != "associations_by_group"]
     queries = {table: shareable(database, table, min_cell) for table in tables}
+    for table in tables:
+        _check_may_replace(database, table, out / f"{table}.{format}")
     warn_of_unbuilt_loads(database)
 
     out.mkdir(parents=True, exist_ok=True)
@@ -54,6 +59,21 @@ def export(
         if table not in WITHOUT_PATIENT_DATA:
             log.warning("%s holds patient data. Keep it where the notes may be kept.", paths[-1])
     return paths
+
+
+def _check_may_replace(database: Database, table: str, path: Path) -> None:
+    """An earlier export can be made again. An input file and a reviewer's answers cannot."""
+    if not path.is_file():
+        return
+    if table == "unresolved_abbreviations":
+        is_loaded = database.rows("FROM loads WHERE file_hash = ?", [content_hash(path)])
+        if not is_loaded and any(row.sense for row in read_senses(path, "review", "utf-8", BadRows())):
+            raise EtlError(
+                f"{path} has answers that are not loaded. Run `etl load abbreviations {path}` first, "
+                "or pass another folder with --out."
+            )
+    elif database.rows("FROM loads WHERE path = ?", [str(path.resolve())]):
+        raise EtlError(f"The export would replace {path}, which you loaded. Pass another folder with --out.")
 
 
 def warn_of_unbuilt_loads(database: Database) -> None:

@@ -67,6 +67,9 @@ def summary(database: Database) -> Page:
         page.add(Table(["disease", "cases", "leading symptoms"], rows, "Some of what was found"))
         disease, symptom = shlex.quote(leading[0][0]), shlex.quote(leading[0][2][0])
         commands = [f"show {disease}", f"explain {disease} {symptom}", "report", "export --out kb"]
+    elif database.value("SELECT n_left_out = n_notes FROM corpus_counts WHERE group_name = ''"):
+        page.add("No note passes notes.types, notes.from and notes.to. Change those settings, and build again.")
+        commands = ['sql "SELECT note_type, min(note_date), max(note_date) FROM notes GROUP BY ALL"']
     else:
         page.add(
             "No disease-symptom pair was selected: the corpus is too small, or its pairs could be chance. "

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from etl.errors import EtlError
 
-_TIME_OF_DAY = r"(?i)(T|,? +|, *| at |:)\d\d?:\d\d.*$"
+_TIME_OF_DAY = r"(?i)(T|,? +|, *| at |:)\d\d?:\d\d.*$| \d\d\.\d\d\.\d\d([. ].*)?[AP]M.*$"  # the second is Oracle's
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.IGNORECASE)
 _SPELLINGS = (
     *("%Y %m %d", "%Y %b %d", "%Y %B %d"),

@@ -82,6 +82,7 @@ class _Parser:
         self._delimiter = layout.delimiter
         self._is_quoted = layout.is_quoted
         self._positions = wanted.positions(path, layout.header)
+        self._header = layout.header
         self._width = len(layout.header)
         self._n_named = max((index + 1 for index, name in enumerate(layout.header) if name.strip()), default=0)
         self.next_row = layout.header_row + 1
@@ -95,7 +96,7 @@ class _Parser:
             try:
                 return self._parse_with_arrow(memoryview(data)[:rows_end]), rows_end
             except pa.ArrowInvalid:
-                pass  # a ragged row or a wrong encoding, which the strict parser names
+                pass  # a ragged row, a repeated header or a wrong encoding, which the strict parser tells apart
         return self._parse_strictly(data[:end], is_last)
 
     def _end_of_well_quoted_rows(self, data: bytes, end: int) -> int:
@@ -126,6 +127,8 @@ class _Parser:
             ),
         )
         columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table]
+        if pc.equal(columns[-1], self._header[-1]).true_count:
+            raise pa.ArrowInvalid("The header may be repeated")
         cells = {column: columns[index] for column, index in self._positions.items()}
         batch = self._wanted.batch(cells, pa.array(self.next_row + np.arange(len(table))))
         self.next_row += len(table)
@@ -147,7 +150,7 @@ class _Parser:
                 if start + reader.line_num == len(lines) and not is_last:
                     break  # the row may go on in the next block
                 cells, n_lines = self._recover(lines, start)
-            if any(cell.strip() for cell in cells):
+            if any(cell.strip() for cell in cells) and not _repeats(cells, self._header):
                 if len(cells) >= self._n_named and not "".join(cells[self._width :]).strip():
                     rows.append((self.next_row, cells))
                 else:
@@ -178,6 +181,11 @@ class _Parser:
         problem = f"the row{extent} has a quote that is never closed, or one inside a cell that is not doubled"
         self._bad_rows.report(self._path, self.next_row, problem)
         return [], n_lines
+
+
+def _repeats(cells: list[str], header: list[str]) -> bool:
+    """Joined exports have the header again, perhaps after another byte order mark."""
+    return [cells[0].removeprefix("\ufeff").strip('"'), *cells[1:]] == header
 
 
 def _without_blank_rows(batch: pa.RecordBatch, columns: list[pa.Array]) -> pa.RecordBatch:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,6 +17,12 @@ ROWS_SEARCHED = 50
 def folded(name: str) -> str:
     """A header without what differs between its spellings: `Note ID` and `note_id` are both `noteid`."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _without_labels(row: Sequence[str]) -> list[str]:
+    """In a title such as `Date:, 2024-01-05`, the label names no column."""
+    cells = [cell.strip() for cell in row]
+    return [cell for cell, after in pairwise([*cells, ""]) if cell[-1:] != ":" or after[-1:] in (":", "")]
 
 
 @dataclass(frozen=True)
@@ -68,24 +75,25 @@ class Wanted:
         """Lists the header's names, unless the row may be data: a file may lack a header."""
         names = [name.strip() for name in header if name.strip()]
         are_short = all(re.fullmatch(r"[^\W\d][\w()#/-]{0,40}( [\w()#/-]{1,20}){0,2}", name) for name in names)
-        are_single_words = len(names) > 1 and not any(" " in name for name in names)
+        are_single_words = len(names) > 1 and not any(re.search(r" |\d{3}", name) for name in names)
         if are_short and (are_single_words or self.matches(header)):
             return f"Its columns are: {', '.join(names)}."
         return "Its first row is not shown, as it may be data: a table needs a header row."
 
     def find_header(self, rows: Iterable[Sequence[str]]) -> tuple[tuple[int, int], int]:
         """How well the best header among the first rows fits (columns known, cells filled), and its index."""
-        best, best_index, widest = (0, 0), 0, 0
+        best, best_index, widest, n_cells_above = (0, 0), 0, 0, 0
         for index, row in enumerate(rows):
             n_filled = sum(1 for cell in row if cell.strip())
-            n_known = len(self.matches([cell[:200] for cell in row]))
+            n_known = len(self.matches([cell[:200] for cell in _without_labels(row)]))
             # A title is narrower than the header. One known word in a later row is just a value.
             is_candidate = n_filled > widest or n_known > 1
             # Among rows that name nothing, a wider one is likelier a note with commas than the header.
             is_better = (n_known, n_filled) > best and (n_known > 0 or widest < 2)
-            if is_candidate and is_better:
+            is_under_title = n_known == n_filled == n_cells_above == 1  # of a table with one column
+            if (is_candidate and is_better) or is_under_title:
                 best, best_index = (n_known, n_filled), index
-            widest = max(widest, n_filled)
+            widest, n_cells_above = max(widest, n_filled), n_cells_above + n_filled
         return best, best_index
 
     def batch(self, cells: Mapping[str, pa.Array], row_numbers: pa.Array) -> pa.RecordBatch:

@@ -42,6 +42,7 @@ COLUMNS = {
         "patient_number",
         "patient_no",
         "nhs_number",
+        "hospital_number",
         "patient",
     ],
     "encounter_id": [

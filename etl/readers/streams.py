@@ -25,7 +25,7 @@ def read_start(path: Path, encoding: str, size: int = 1 << 20) -> str:
     """The first characters, without a byte order mark."""
     with open_utf8(path, encoding) as stream:
         text = codecs.getincrementaldecoder("utf-8-sig")().decode(stream.read(size))
-    if "\0" in text[:4]:
+    if "\0" in text[:4] or text.startswith("ï»¿"):  # UTF-16, or UTF-8's mark read as something else
         raise _wrong_encoding(path, encoding)
     return text
 

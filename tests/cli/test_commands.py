@@ -12,6 +12,7 @@ import typer
 
 from etl import Warehouse
 from etl.cli import app, main
+from etl.errors import EtlError
 from etl.progress import log
 from tests.helpers import notes, write_csv
 
@@ -174,3 +175,29 @@ def test_the_example_queries_run(corpus):
     queries = (ROOT / "warehouse" / "queries.sql").read_text(encoding="utf-8").split(";")[:-1]
     results = [Warehouse(corpus).sql(query) for query in queries]
     assert [row["text"] for row in results[-1]] == ["wheezing"] * 5
+
+
+def test_an_export_spares_input_files_and_answers_that_are_not_loaded(new_warehouse):
+    warehouse = new_warehouse()
+    source = write_csv("notes.csv", [{"text": "Seen in QZX.", "ward": "5"}])
+    warehouse.run(source)
+    with pytest.raises(EtlError, match="which you loaded"):
+        warehouse.export("notes")
+    assert "ward" in source.read_text()
+
+    (review,) = warehouse.export("unresolved_abbreviations")
+    warehouse.export("unresolved_abbreviations")
+    write_csv(review, [row | {"sense": "quiet zone"} for row in exported(review)])
+    with pytest.raises(EtlError, match="not loaded"):
+        warehouse.export("unresolved_abbreviations")
+    warehouse.load("abbreviations", review)
+    warehouse.build()
+    warehouse.export("unresolved_abbreviations")
+    assert exported(review) == []
+
+
+def test_an_empty_query_and_a_filter_that_passes_nothing_are_named(new_warehouse):
+    warehouse = new_warehouse({"notes.types": ["Discharge"]})
+    assert "notes.types" in str(warehouse.run(write_csv("notes.csv", [{"text": "Cough."}])))
+    with pytest.raises(EtlError, match="empty"):
+        warehouse.sql(" ")

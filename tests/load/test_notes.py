@@ -200,3 +200,24 @@ def test_fhir(load, database, as_bundle):
 def test_a_missing_file(tmp_path, database):
     with pytest.raises(EtlError, match="does not exist"):
         load_notes(database, tmp_path / "none.csv")
+
+
+def test_a_file_read_with_other_columns_is_not_loaded_twice(load, database):
+    content = "Chart,text\nA,gout\nB,asthma"
+    load(content)
+    with pytest.raises(EtlError, match="etl remove load 1"):
+        load(content, patient_column="Chart")
+    assert len(texts(database)) == 2
+
+
+def test_text_files_of_one_name_in_two_folders_are_two_notes(load, database, tmp_path):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        load(f"Cough {folder}", name=f"{folder}/note.txt")
+    load("Corrected", name="b/note.txt", replace=True)
+    assert texts(database) == [("b/note.txt", "Corrected"), ("note.txt", "Cough a")]
+
+
+def test_placeholders_are_no_ids(load, database):
+    load("text,visit_id\na,<NA>\nb,Null\nc,.\nd,-")
+    assert database.value("SELECT count(encounter_id) FROM notes") == 0

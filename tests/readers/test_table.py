@@ -180,7 +180,7 @@ def test_the_table_is_found_in_a_workbook(tmp_path):
         {"note_id": "7", "text": "Cough", "note_date": "2024-01-02 09:00:00", "row_number": 4},
         {"note_id": "008", "text": "Flu", "note_date": None, "row_number": 6},
     ]
-    book.copy_worksheet(sheet)
+    book.copy_worksheet(sheet).delete_cols(3)
     book.save(tmp_path / "notes.xlsx")
     with pytest.raises(EtlError, match="more than one sheet"):
         read(tmp_path / "notes.xlsx")
@@ -190,3 +190,25 @@ def test_the_table_is_found_in_a_workbook(tmp_path):
 def test_an_unreadable_file_gets_a_message(saved, content):
     with pytest.raises(EtlError):
         read(saved(content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Notes:,Ward 5,Date:,2024-01-05\n,,,\nid,text,,\n1,Cough,,\n2,Flu,,\n",
+        "Notes\ntext\nCough\nFlu\n",
+        "id,text\n1,Cough\n\ufeffid,text\n2,Flu\n",
+    ],
+)
+def test_titles_and_repeated_headers_are_no_rows(saved, content):
+    assert [row["text"] for row in read(saved(content))] == ["Cough", "Flu"]
+
+
+def test_a_first_row_with_a_record_number_is_not_shown(saved):
+    with pytest.raises(EtlError, match="not shown"):
+        read(saved("Smith,John,MRN12345,pneumonia\n"))
+
+
+def test_utf8_named_as_another_encoding_is_refused(saved):
+    with pytest.raises(EtlError, match="--encoding"):
+        read(saved("\ufeffid,text\n1,café\n"), encoding="cp1252")

@@ -1,5 +1,5 @@
 from etl import Warehouse
-from tests.helpers import built, column, findings, write_csv
+from tests.helpers import built, column, findings, notes, pair, write_csv
 
 TEXT = "Café visit. Has asthma. Denies fever. Mother has gout. Takes aspirin and warfarin."
 
@@ -64,3 +64,13 @@ def test_codes_that_nothing_describes_are_named_with_what_to_load(new_warehouse)
     warehouse.build()
     assert findings(warehouse) == {"a": ["pneumonia"]}
     assert "OMOP:9000001" not in str(warehouse.summary())
+
+
+def test_a_patient_named_only_by_the_tool_is_still_one_patient(new_warehouse):
+    warehouse = new_warehouse()
+    warehouse.load("notes", write_csv("notes.csv", notes((6, "Gout with rash."), (20, "Well."))))
+    given = [{"note_id": f"n{n}", "patient_id": "P1", "concept_id": "X", "category": "drug"} for n in range(6)]
+    warehouse.load("nlp", write_csv("nlp.csv", given))
+    warehouse.build()
+    assert len(findings(warehouse)) == 6
+    assert pair(warehouse, "gout", "rash") is None
