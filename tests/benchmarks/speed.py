@@ -103,7 +103,7 @@ def main(n_notes, n_rebuilds, umls, folder):
     step("a changed threshold", ("build", "--set", "associations.max_q_value=0.01"))
     step("a changed filter", ("build", "--set", "filter.uncertain=false"))
     for number in range(n_rebuilds):
-        step(f"full rebuild {number + 1}", ("build", "--set", f"abbreviations.min_confidence=0.4{number}"))
+        step(f"full rebuild {number + 1}", ("build", "--set", f"abbreviations.min_confidence=0.41{number}"))
     if umls:
         step("load UMLS", ("load", "umls", umls))
         step("first build with UMLS", ("build",))
