@@ -53,7 +53,8 @@ def read_notes(data: Path) -> list[str]:
 
 def corpus_of(texts: list[str]) -> Corpus:
     tokens, words = tokenize(Text.of(pa.array(texts, pa.string())))
-    stems, numbers = np.unique(["#" if word[:1].isdigit() else stem(word) for word in words], return_inverse=True)
+    roots = ["#" if word[:1].isdigit() else stem(word) for word in words.spelled()]
+    stems, numbers = np.unique(roots, return_inverse=True)
     return Corpus(stems.tolist(), numbers[tokens["word"]], np.cumsum(tokens["word"] == EDGE))
 
 
