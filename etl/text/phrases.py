@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from etl.kernel import inlined, kernel
-from etl.text.hashing import MISSING, PROVISIONAL, empty_table, extend, get, put
+from etl.text.hashing import MISSING, PROVISIONAL, empty_table, extend, get, put, table_of
 from etl.text.tokens import EDGE, Text, tokenize
 from etl.text.words import WordDescriber
 
@@ -35,7 +35,9 @@ def phrase_table(field: str, values: Sequence[int] | np.ndarray, *wordings: Toke
     table = empty_table(sum(len(phrases.tokens) - len(values) for phrases in wordings))
     for phrases in wordings:
         _put_phrases(table, phrases.words[field], phrases.tokens, np.array(values, np.int64))
-    return table
+    # Phrases share their starts, so most of that room is unused and would only crowd the processor's cache.
+    entries = table[table["key"] != 0]
+    return table_of(entries["key"], entries["value"])
 
 
 @inlined
