@@ -5,6 +5,7 @@ real name within the build alone. One last transaction renames them all.
 """
 
 import tomllib
+from functools import cache
 
 from etl.build.models import Model, with_schemas
 from etl.database import Database, literal
@@ -85,7 +86,7 @@ class Stage:
         return self._models[name].schema if name in self._models else "internal"
 
     def _comment(self, model: Model) -> None:
-        meanings = tomllib.loads((SQL / "columns.toml").read_text(encoding="utf-8"))
+        meanings = _column_meanings()
         table = self.real_name(model.name)
         kind = "TABLE" if model.name in self._tables else "VIEW"
         statements = [f"COMMENT ON {kind} {table} IS {literal(model.description)}"]
@@ -93,3 +94,8 @@ class Stage:
             meaning = meanings.get(f"{model.name}.{column}") or meanings[column]
             statements.append(f"COMMENT ON COLUMN {table}.{column} IS {literal(meaning)}")
         self._database.execute(";".join(statements))
+
+
+@cache
+def _column_meanings() -> dict[str, str]:
+    return tomllib.loads((SQL / "columns.toml").read_text(encoding="utf-8"))

@@ -67,6 +67,9 @@ def word_hash(word: str) -> int:
     return xxh3_64_intdigest(word.encode()) if word else 0
 
 
+_ANY_NUMBER = word_hash("#")
+
+
 def joined_words(*tables: np.ndarray) -> np.ndarray:
     return np.concatenate([table.view(_OPAQUE_WORD) for table in tables]).view(WORD)
 
@@ -117,8 +120,11 @@ class WordDescriber:
         self._numbers, self._rows, self._count = empty_table(room), np.empty(room, _OPAQUE_WORD), 0
 
     def _row(self, word: str) -> bytes:
-        shape, key, root = shape_of(word), form_key(word), stem(word)
-        classes = _listed_classes().get(key, 0)
+        shape, key = shape_of(word), form_key(word)
+        if shape == NUMBER:  # most of a large corpus's distinct words
+            key_hash = word_hash(key)
+            return _PACK(key_hash, _ANY_NUMBER, key_hash, YEAR * bool(_YEAR.fullmatch(word)), shape, 0)
+        root, classes = stem(word), _listed_classes().get(key, 0)
         if shape <= MIXED:
             is_known = self._is_known(root)
             if not is_known and key not in self._forms:
@@ -126,20 +132,18 @@ class WordDescriber:
                 is_known = self._is_known(root)
             classes |= self._looks(word, shape, is_known)
             classes |= BRITISH * (key in _usage("british"))
-            measure = key not in self._forms and word.isascii() and _WITH_VALUE.fullmatch(key)
+            measure = key[-1].isdigit() and key not in self._forms and word.isascii() and _WITH_VALUE.fullmatch(key)
             if measure and measure[1] in _usage("measure"):
                 key, classes = measure[1], classes | HAS_VALUE
             key = self._singular_key(word, key, is_known)
-        classes |= YEAR * bool(_YEAR.fullmatch(word))
         root_hash = word_hash(root)
-        plain_hash = word_hash("#") if shape == NUMBER or classes & NUMBER_WORD else root_hash
+        plain_hash = _ANY_NUMBER if classes & NUMBER_WORD else root_hash
         mark = ord(root or word) if shape == MARK and len(root or word) == 1 and (root or word).isascii() else 0
         return _PACK(0 if classes & ARTICLE else root_hash, plain_hash, word_hash(key), classes, shape, mark)
 
     def _singular_key(self, word: str, key: str, is_known: bool) -> str:
         """TMs is TM, although TMS exists; but abs is no plural of ab while it is listed itself."""
-        singular = key[:-1].rstrip("'’")
-        if not key.endswith("s") or len(singular) < 2 or singular not in self._forms:
+        if key[-1] != "s" or len(singular := key[:-1].rstrip("'’")) < 2 or singular not in self._forms:
             return key
         if word[-1] == "s" and word[:-1].isupper():
             return singular
