@@ -115,6 +115,16 @@ def example_lines(database: Database, pair: dict[str, Any], limit: int) -> list[
         [pair["subject_key"], pair["object_key"], limit],
     )
     return [
-        one_line(f"{note_id}: {_SENTENCE_END.split(before)[-1]}[{words}]{_SENTENCE_END.split(after)[0]}")
+        one_line(f"{note_id}: {_sentence_start(before)}[{words}]{_sentence_end(after)}")
         for note_id, before, words, after in rows
     ]
+
+
+def _sentence_start(before: str) -> str:
+    part = _SENTENCE_END.split(before)[-1]
+    return "..." + part.partition(" ")[2] if len(part) == _CONTEXT else part
+
+
+def _sentence_end(after: str) -> str:
+    part = _SENTENCE_END.split(after)[0]
+    return part.rpartition(" ")[0] + "..." if len(part) == _CONTEXT else part

@@ -57,6 +57,7 @@ def summary(database: Database) -> Page:
         """
         SELECT disease, max(n_subject) AS n_cases, list(symptom ORDER BY rank)[:4]
         FROM disease_symptoms
+        WHERE link = 'direct'
         GROUP BY disease
         ORDER BY least(count(*), 4) DESC, n_cases DESC, disease
         LIMIT 8
