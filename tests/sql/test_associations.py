@@ -27,6 +27,20 @@ def test_counts_and_statistics_of_a_hand_worked_table(new_warehouse):
     assert warehouse.sql("SELECT disease, drug FROM disease_drugs").rows == [("asthma", "albuterol")]
 
 
+def test_a_companion_in_two_cases_does_not_overrule_a_pairs_own_evidence(new_warehouse):
+    rows = notes(
+        (2, "Has pneumonia and anemia. Reports cough."),
+        (3, "Has pneumonia and anemia."),
+        (2, "Has pneumonia. Reports cough."),
+        (40, "Has pneumonia."),
+        (8, "Has anemia. Reports cough."),
+        (20, "Has anemia."),
+        (8, "Reports cough."),
+        (1500, "Well."),
+    )
+    assert pair(built(new_warehouse(), rows), "pneumonia", "cough")["link"] == "direct"
+
+
 @pytest.mark.parametrize("companion", ["Has coronary artery disease.", "History of coronary artery disease."])
 def test_a_companion_disease_explains_an_indirect_pair(new_warehouse, companion):
     rows = notes(
