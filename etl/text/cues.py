@@ -13,7 +13,7 @@ from etl.text.composites import LATER_IN_MENTION
 from etl.text.hashing import MISSING
 from etl.text.patterns import expand_pattern
 from etl.text.phrases import Tokenized, longest, phrase_table, starters
-from etl.text.scopes import list_end, phrase_end, scope_start
+from etl.text.scopes import follows_colon, list_end, phrase_end, scope_start
 from etl.text.sentences import CLOSE, COLON, COMMA, PERIOD, SEMICOLON
 from etl.text.words import ADVERB, CONJUNCTION, LOWER, MARK, YEAR, joined_words, word_hash
 
@@ -60,11 +60,13 @@ class CueFinder:
         phrases = pa.array([phrase.replace("#", "0").replace("yyyy", "2000") for phrase in by_phrase])
         self._table = phrase_table("plain", first_rules, *map(_as_cues_read, wordings(phrases)))
 
-    def find(self, notes: Tokenized) -> np.ndarray:
+    def find(self, notes: Tokenized, spans: np.ndarray) -> np.ndarray:
+        """Leaves out the sentences that cannot bear on these MENTION rows."""
+        wanted = np.sort(np.concatenate([spans["anchor"], spans["last"], [len(notes.tokens)]]))
         plain = _as_cues_read(notes).words["plain"]
         hits = np.empty(len(_DIRECTIONS) * len(notes.tokens), HIT)
         can_start = starters(self._table, plain)
-        return hits[: _find(self._table, self._rules, notes.tokens, notes.words, plain, can_start, hits)]
+        return hits[: _find(self._table, self._rules, notes.tokens, notes.words, plain, can_start, wanted, hits)]
 
 
 def _as_cues_read(phrases: Tokenized) -> Tokenized:
@@ -114,11 +116,20 @@ def _find(
     words: np.ndarray,
     plain: np.ndarray,
     can_start: np.ndarray,
+    wanted: np.ndarray,
     hits: np.ndarray,
 ) -> int:
-    count = taken_until = furthest = 0
+    count = taken_until = furthest = next_wanted = 0
     for at in range(1, len(tokens) - 1):
-        if not can_start[tokens[at].word] or at <= taken_until or tokens[at].role >= LATER_IN_MENTION:
+        if tokens[at].opens_sentence and at > furthest:  # no earlier cue reaches this sentence
+            while wanted[next_wanted] < at:
+                next_wanted += 1
+            end = at + 1
+            while not tokens[end].opens_sentence:
+                end += 1
+            if end <= wanted[next_wanted] and not follows_colon(tokens, words, end):  # a colon may lead into a list
+                taken_until = end - 1
+        if at <= taken_until or not can_start[tokens[at].word] or tokens[at].role >= LATER_IN_MENTION:
             continue
         # Punctuation or "and" that only ends other cues leaves the words after it free to start one: ", no".
         word = words[tokens[at].word]

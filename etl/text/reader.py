@@ -58,7 +58,6 @@ class _Analysis(NamedTuple):
     abbreviations: np.ndarray
     expanded: Tokenized
     mentions: np.ndarray
-    hits: np.ndarray
 
 
 class NoteReader:
@@ -94,7 +93,7 @@ class NoteReader:
         sections = table(found["start"], found["end"], section=self._section_names(found["section"]))
 
         tokens = analysis.expanded.tokens
-        causes = judge(analysis.mentions, tokens, analysis.hits, analysis.sections)
+        causes = self._judge(analysis.mentions, analysis)
         is_finding = causes[:, NOT_FINDING, 1] == 0
         found, causes = analysis.mentions.compress(is_finding), causes.compress(is_finding, axis=0)
         starts, ends = tokens["start"][found["first"]], tokens["end"][found["last"]]
@@ -135,7 +134,7 @@ class NoteReader:
         spans["anchor"] = anchors_of(spans, analysis.mentions)
         drugs = analysis.mentions["first"][analysis.mentions["is_drug"] != 0]
         spans["is_drug"] = np.isin(spans["first"], drugs)
-        causes = judge(spans, tokens, analysis.hits, analysis.sections)
+        causes = self._judge(spans, analysis)
         columns = place | {"text": text.slices(first_bytes, end_bytes)}
         columns |= self._context_columns(text, tokens, spans, causes)
         judged = pa.StructArray.from_arrays(list(map(pa.array, columns.values())), list(columns))
@@ -149,7 +148,10 @@ class NoteReader:
         abbreviations = self._abbreviations.find(notes, definitions)
         expanded = self._abbreviations.expand(notes, abbreviations, definitions)
         mentions = self._concepts.find(expanded)
-        return _Analysis(notes, sections, definitions, abbreviations, expanded, mentions, self._cues.find(expanded))
+        return _Analysis(notes, sections, definitions, abbreviations, expanded, mentions)
+
+    def _judge(self, spans: np.ndarray, analysis: _Analysis) -> np.ndarray:
+        return judge(spans, analysis.expanded.tokens, self._cues.find(analysis.expanded, spans), analysis.sections)
 
     def _wordings(self, phrases: pa.Array) -> tuple[Tokenized, Tokenized]:
         """Phrases as written, and as they would reach the matcher in a note: `GI bleed` with GI expanded."""

@@ -30,7 +30,7 @@ def list_end(tokens: np.ndarray, words: np.ndarray, cue_last: int, reach: int) -
     for at in range(cue_last + 1, limit):
         token, word = tokens[at], words[tokens[at].word]
         if token.opens_sentence:
-            is_bulleted |= not has_mention and _follows_colon(tokens, words, at)
+            is_bulleted |= not has_mention and follows_colon(tokens, words, at)
             if not (is_bulleted and _opens_item(tokens, words, at)):
                 return at - 1
             used = item_length = 0
@@ -138,7 +138,7 @@ def _parts_items(tokens: np.ndarray, words: np.ndarray, first: int) -> bool:
 
 
 @inlined
-def _follows_colon(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
+def follows_colon(tokens: np.ndarray, words: np.ndarray, at: int) -> bool:
     before = words[tokens[at - 1].word].mark
     return before == COLON or (before == COMMA and words[tokens[at - 2].word].mark == COLON)
 
