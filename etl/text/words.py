@@ -121,9 +121,9 @@ class WordDescriber:
 
     def _row(self, word: str) -> bytes:
         shape, key = shape_of(word), form_key(word)
-        if shape == NUMBER:  # most of a large corpus's distinct words
-            key_hash = word_hash(key)
-            return _PACK(key_hash, _ANY_NUMBER, key_hash, YEAR * bool(_YEAR.fullmatch(word)), shape, 0)
+        if shape == NUMBER:  # there is no end to distinct numbers, so they take a short way
+            root = key if word.isascii() else stem(word)  # ² is 2
+            return _PACK(word_hash(root), _ANY_NUMBER, word_hash(key), YEAR * bool(_YEAR.fullmatch(word)), shape, 0)
         root, classes = stem(word), _listed_classes().get(key, 0)
         if shape <= MIXED:
             is_known = self._is_known(root)
