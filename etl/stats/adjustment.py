@@ -23,6 +23,7 @@ _INTACT = 0.6
 _LEAST_KEPT = 0.35
 # The part of a pair's excess cases that other causes must account for, for the pair to be indirect.
 _LEAST_EXPLAINED = 0.4
+# What the best of many companions may account for by luck. Chosen by reading explanations on public notes.
 _LUCKY_CASES = 0.7
 _MOST_SWEEPS = 25
 _SETTLED = 0.01  # relative change of a rate
@@ -237,6 +238,6 @@ def _rival(model: _Model, cause: int) -> int:
                 rival, most = other, beyond_chance
     excess = model.n_cases[cause] - model.n_without[cause] - share * (model.n_cases[0] - model.n_without[0])
     if model.evidence[cause] >= _SOME_EVIDENCE:
-        # A small corpus has enough chance companions to explain anything between them, and the best of them by luck.
+        # A small corpus has enough chance companions to explain anything between them.
         explained = most - _LUCKY_CASES
     return rival if explained >= _LEAST_EXPLAINED * excess else 0

@@ -124,9 +124,7 @@ def _find(
         if tokens[at].opens_sentence and at > furthest:  # no earlier cue reaches this sentence
             while wanted[next_wanted] < at:
                 next_wanted += 1
-            end = at + 1
-            while not tokens[end].opens_sentence:
-                end += 1
+            end = _next_sentence(tokens, at)
             if end <= wanted[next_wanted] and not follows_colon(tokens, words, end):  # a colon may lead into a list
                 taken_until = end - 1
         if at <= taken_until or not can_start[tokens[at].word] or tokens[at].role >= LATER_IN_MENTION:
@@ -153,6 +151,14 @@ def _find(
             number += 1
         taken_until = last if takes_words else at
     return count
+
+
+@inlined
+def _next_sentence(tokens: np.ndarray, at: int) -> int:
+    at += 1
+    while not tokens[at].opens_sentence:
+        at += 1
+    return at
 
 
 @inlined
